@@ -1,0 +1,150 @@
+/**
+ * What channels and imports tell the archive, free of any protocol. A `jid` is any alias of a person or group, without
+ * a device suffix. Times are milliseconds since 1970. Applying an update twice changes nothing.
+ */
+export type Update =
+  | { kind: 'message'; message: NewMessage }
+  | Amendment
+  | MessageState
+  | PeerUpdate
+  | { kind: 'event'; type: string; chat?: string; at: number; data?: Record<string, unknown> };
+
+export const MESSAGE_TYPES = [
+  'text',
+  'image',
+  'video',
+  'audio',
+  'voice',
+  'document',
+  'sticker',
+  'album',
+  'contact',
+  'location',
+  'poll',
+  'event',
+  'call',
+  'notice',
+  'interactive',
+  'view_once',
+  'deleted',
+  'undecryptable',
+  'unknown',
+] as const;
+export type MessageType = (typeof MESSAGE_TYPES)[number];
+
+export type DeliveryState = 'accepted' | 'delivered' | 'read';
+
+export interface MediaRef {
+  mimeType: string;
+  fileName?: string;
+  size?: number;
+  seconds?: number;
+  /** How the channel fetches the file. Only the channel reads it, and no result shows it. */
+  locator?: string;
+}
+
+export interface NewMessage {
+  chat: string;
+  id: string;
+  /** The author; the account's own address when `fromMe`. */
+  sender: string;
+  fromMe: boolean;
+  at: number;
+  /** A later message under the same id replaces an `undecryptable` one. */
+  type: MessageType;
+  /** The body, caption or a readable summary. `@<user part>` of each of `mentions` is shown as a name when read. */
+  text: string;
+  /** Only `live` messages count as unread and raise events. */
+  source: 'live' | 'history' | 'import';
+  media?: MediaRef;
+  quote?: { id: string; sender?: string; text?: string };
+  mentions?: string[];
+  forwarded?: boolean;
+  /** The option names of a poll. */
+  pollOptions?: string[];
+  /** Further fields to show as they are, such as a location's coordinates. */
+  details?: Record<string, unknown>;
+  expiresAt?: number;
+  delivery?: DeliveryState;
+  /** Opens the `sealed` amendments to this message. */
+  secret?: Uint8Array;
+  /** The message as the channel received it, less the text that it quotes. */
+  raw?: Uint8Array;
+}
+
+interface AmendmentBase {
+  chat: string;
+  /** The id of the message that is amended, which may arrive later or never. */
+  target: string;
+  /** Who amends. The archive checks that they may. */
+  author: string;
+  at: number;
+}
+
+export type Amendment = AmendmentBase &
+  (
+    | { kind: 'edit'; text: string; mentions?: string[]; raw?: Uint8Array }
+    /** By the author, or in a group by an admin. */
+    | { kind: 'revoke' }
+    /** An empty emoji takes the reaction back. */
+    | { kind: 'reaction'; emoji: string }
+    /** The hex SHA-256 of each chosen option's name. */
+    | { kind: 'vote'; optionHashes: string[] }
+    | { kind: 'sealed'; purpose: 'edit' | 'vote' | 'reaction'; payload: Uint8Array }
+  );
+
+export type SealedAmendment = Extract<Amendment, { kind: 'sealed' }>;
+
+/** Opens a sealed amendment with its target's secret, trying each alias. Undefined when none fits. */
+export type Unseal = (
+  sealed: SealedAmendment,
+  target: { secret: Uint8Array; senderAliases: string[]; authorAliases: string[] },
+) => Amendment | undefined;
+
+export type MessageState =
+  | { kind: 'delivery'; chat: string; ids: string[]; state: DeliveryState; by: string; at: number }
+  | { kind: 'star'; chat: string; id: string; starred: boolean }
+  | { kind: 'media-moved'; chat: string; id: string; locator: string }
+  /** Deleted on the owner's devices only. */
+  | { kind: 'remove'; chat: string; id: string }
+  /** Erases the chat's messages up to `until`, late history included. */
+  | { kind: 'clear'; chat: string; until: number; removeChat?: boolean };
+
+export interface GroupMember {
+  jid: string;
+  role: 'member' | 'admin' | 'superadmin';
+}
+
+export interface ChatFields {
+  /** A group's or channel's name. */
+  subject?: string;
+  description?: string;
+  /** The phone's own count. */
+  unread?: number;
+  markedUnread?: boolean;
+  archived?: boolean;
+  pinned?: boolean;
+  locked?: boolean;
+  /** 0 when not muted, -1 for ever. */
+  mutedUntil?: number;
+  /** The disappearing-message timer; 0 when off. */
+  timerSeconds?: number;
+  /** The phone holds nothing older than the archive does. */
+  historyComplete?: boolean;
+  lastActivityAt?: number;
+}
+
+export type PeerUpdate =
+  /** The account's own addresses. They never merge with another person's. */
+  | { kind: 'self'; phoneJid: string; lid?: string; name?: string }
+  | { kind: 'alias'; phoneJid: string; lid: string }
+  /** An empty `savedName` removes it. `live` changes raise an event. */
+  | { kind: 'contact'; jid: string; savedName?: string; pushName?: string; live?: boolean }
+  /** A `snapshot` comes from history: it never overrides what a live update has already set. */
+  | { kind: 'chat'; jid: string; fields: ChatFields; snapshot?: boolean; live?: boolean }
+  /** Read on one of the owner's devices: up to the newest of `ids` if given, else up to `at`. */
+  | { kind: 'read'; chat: string; at: number; ids?: string[] }
+  /** `replace` gives the whole list. */
+  | { kind: 'members'; group: string; change: 'replace' | 'upsert' | 'remove'; members: GroupMember[]; live?: boolean }
+  | { kind: 'label'; id: string; name: string; color?: number; deleted?: boolean }
+  | { kind: 'labelled'; label: string; chat: string; attached: boolean };

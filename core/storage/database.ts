@@ -1,0 +1,219 @@
+import { closeSync, openSync } from 'node:fs';
+import type { DatabaseSync as Connection, StatementSync } from 'node:sqlite';
+import { diskFull, messageOf, WhatsAppError } from '../errors.ts';
+import { DatabaseSync } from './sqlite.ts';
+
+export type SqlValue = string | number | null | Uint8Array;
+
+export interface Schema {
+  /** The current schema, run on a new file. */
+  create: string;
+  /** `upgrades[n]` takes a file from format n + 1 to n + 2. */
+  upgrades: string[];
+}
+
+/** The right to write, which an owner holds until a later epoch takes it. */
+export interface Fence {
+  epoch: number;
+  /** Throws once a later owner was elected. */
+  assertHeld(): void;
+}
+
+export function deposed(): WhatsAppError {
+  return new WhatsAppError('owner_changed', 'Another process took over the connection.', 'Try again.');
+}
+
+/** One SQLite file. Every write goes through `write`, which refuses a deposed owner. */
+export class Database {
+  readonly path: string;
+  readonly connection: Connection;
+  readonly #schema: Schema;
+  readonly #statements = new Map<string, StatementSync>();
+  #fence: Fence | undefined;
+  #outcomeHooks: { committed: (() => void)[]; rolledBack: (() => void)[] } | undefined;
+
+  /** Opens for reading. `claim` must succeed before the first write. */
+  constructor(path: string, schema: Schema) {
+    this.path = path;
+    this.#schema = schema;
+    // SQLite gives its side files the main file's mode.
+    if (path !== ':memory:') createPrivately(path);
+    this.connection = new DatabaseSync(path);
+    try {
+      this.exec('PRAGMA busy_timeout = 250; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+      this.exec('PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY');
+      if (this.#format() !== schema.upgrades.length + 1) this.#transaction(() => this.#migrate());
+    } catch (error) {
+      this.connection.close();
+      throw error;
+    }
+  }
+
+  /** Stamps the file with this owner's epoch, after which no earlier owner can write to it. */
+  claim(fence: Fence): void {
+    this.#transaction(() => {
+      if (this.run('UPDATE fence SET epoch = ? WHERE epoch <= ?', fence.epoch, fence.epoch) === 0) throw deposed();
+    });
+    this.#fence = fence;
+  }
+
+  get claimed(): boolean {
+    return this.#fence !== undefined;
+  }
+
+  /** The latest epoch that claimed this file. */
+  get epoch(): number {
+    return this.get<{ epoch: number }>('SELECT epoch FROM fence')?.epoch ?? 0;
+  }
+
+  /** Runs `work` in one transaction. A nested call joins the outer one. */
+  write<T>(work: () => T): T {
+    if (this.#outcomeHooks) return work();
+    const fence = this.#fence;
+    if (!fence) throw this.#busy();
+    return this.#transaction(() => {
+      if (this.epoch !== fence.epoch) throw deposed();
+      fence.assertHeld();
+      return work();
+    });
+  }
+
+  /** Like `write`, and on the disk itself before it returns, so that a power cut cannot undo it. */
+  writeDurably<T>(work: () => T): T {
+    if (this.#outcomeHooks) return work();
+    this.exec('PRAGMA synchronous = FULL');
+    try {
+      return this.write(work);
+    } finally {
+      this.exec('PRAGMA synchronous = NORMAL');
+    }
+  }
+
+  /** Inside `write`: runs once the outermost transaction has committed. */
+  onCommit(hook: () => void): void {
+    this.#outcomeHooks?.committed.push(hook);
+  }
+
+  /** Inside `write`: runs if the transaction is undone, so that caches can follow. */
+  onRollback(hook: () => void): void {
+    this.#outcomeHooks?.rolledBack.push(hook);
+  }
+
+  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
+    return this.#explained(() => this.statement(sql).get(...values) as Row | undefined);
+  }
+
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.#explained(() => this.statement(sql).all(...values) as Row[]);
+  }
+
+  /** Returns how many rows changed. */
+  run(sql: string, ...values: SqlValue[]): number {
+    return this.#explained(() => Number(this.statement(sql).run(...values).changes));
+  }
+
+  exec(sql: string): void {
+    this.#explained(() => this.connection.exec(sql));
+  }
+
+  statement(sql: string): StatementSync {
+    let statement = this.#statements.get(sql);
+    if (!statement) this.#statements.set(sql, (statement = this.connection.prepare(sql)));
+    return statement;
+  }
+
+  /** Empties the write-ahead log, which still holds erased rows. False if a reader is in the way. */
+  scrub(): boolean {
+    return this.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')?.busy === 0;
+  }
+
+  close(): void {
+    this.#fence = undefined;
+    this.#statements.clear();
+    this.connection.close();
+  }
+
+  #format(): number {
+    return this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
+  }
+
+  #migrate(): void {
+    const found = this.#format();
+    const current = this.#schema.upgrades.length + 1;
+    if (found > current) {
+      throw new WhatsAppError(
+        'format_too_new',
+        `${this.path} has format ${found}, and this version reads up to ${current}.`,
+        'Update whatsapp-mcp. The file was left as it is.',
+      );
+    }
+    if (found === 0) {
+      this.exec(`CREATE TABLE fence (epoch INTEGER NOT NULL); INSERT INTO fence VALUES (0); ${this.#schema.create}`);
+    } else {
+      for (const upgrade of this.#schema.upgrades.slice(found - 1)) this.exec(upgrade);
+    }
+    this.exec(`PRAGMA user_version = ${current}`);
+  }
+
+  #transaction<T>(work: () => T): T {
+    this.run('BEGIN IMMEDIATE');
+    const hooks = (this.#outcomeHooks = { committed: [] as (() => void)[], rolledBack: [] as (() => void)[] });
+    let result: T;
+    try {
+      result = work();
+      this.run('COMMIT');
+    } catch (error) {
+      // SQLite has already rolled back after some errors, such as a full disk.
+      if (this.connection.isTransaction) this.run('ROLLBACK');
+      this.#outcomeHooks = undefined;
+      for (const hook of hooks.rolledBack) hook();
+      throw this.#explain(error);
+    }
+    this.#outcomeHooks = undefined;
+    for (const hook of hooks.committed) hook();
+    return result;
+  }
+
+  #explained<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      throw this.#explain(error);
+    }
+  }
+
+  #explain(error: unknown): unknown {
+    if (error instanceof WhatsAppError) return error;
+    const message = messageOf(error);
+    if (/disk is full/.test(message)) return diskFull();
+    if (/database is locked/.test(message)) return this.#busy();
+    if (/disk I\/O error|unable to open database|readonly database/.test(message)) {
+      return new WhatsAppError(
+        'storage_failed',
+        `${this.path} cannot be written (${message}); the disk may be full.`,
+        'Free some space and run `whatsapp-mcp doctor`. Nothing was deleted.',
+      );
+    }
+    if (/malformed|not a database/.test(message)) {
+      return new WhatsAppError(
+        'database_damaged',
+        `${this.path} is damaged (${message}).`,
+        'Nothing was deleted. Run `whatsapp-mcp doctor` for how to restore it.',
+      );
+    }
+    return error;
+  }
+
+  #busy(): WhatsAppError {
+    return new WhatsAppError('database_busy', `Another process is writing to ${this.path}.`, 'Try again.');
+  }
+}
+
+function createPrivately(path: string): void {
+  try {
+    // Only a new file is opened here: closing a descriptor would drop this process's SQLite locks on it.
+    closeSync(openSync(path, 'wx', 0o600));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  }
+}
