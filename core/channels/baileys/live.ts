@@ -1,0 +1,22 @@
+import type { WASocket } from '@whiskeysockets/baileys';
+import type { Update } from '../../archive/updates.ts';
+
+export interface Self {
+  phoneJid: string;
+  lid?: string;
+}
+
+/** What an action or query works with: an open socket, and the way back into the archive. */
+export interface Live {
+  socket: WASocket;
+  self: Self;
+  apply(updates: Update[]): void;
+  /** Fetches a direct path from the pinned media host. */
+  fetchBlob(directPath: string): Promise<Response>;
+  /** Resolves when the phone's answer to an on-demand history request is stored; undefined on silence. */
+  historyAnswer(timeoutMs: number): Promise<{ messages: number } | undefined>;
+  /** Drops the connection and makes a new one. */
+  reconnect(): void;
+  /** Erases the keys and starts pairing afresh. */
+  forgetLink(): void;
+}

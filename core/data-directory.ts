@@ -1,0 +1,64 @@
+import { chmodSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { codeOf, messageOf, WhatsAppError } from './errors.ts';
+
+export const DEFAULT_ACCOUNT = 'default';
+
+/** Hosts pass paths on without a shell, so a leading `~` arrives as typed. */
+export function expandPath(path: string, cwd = process.cwd()): string {
+  return resolve(cwd, path.replace(/^~(?=$|[/\\])/, homedir));
+}
+
+export function resolveDataDir(flag?: string): string {
+  return expandPath(flag || process.env.WHATSAPP_MCP_DATA_DIR || '~/.whatsapp-mcp');
+}
+
+export function accountPaths(dataDir: string, account = DEFAULT_ACCOUNT) {
+  const root = join(dataDir, 'accounts', account);
+  return {
+    root,
+    session: join(root, 'session.db'),
+    archive: join(root, 'archive.db'),
+    /** A size-capped cache of downloads. */
+    media: join(root, 'media'),
+    /** Files that came with imports, which cannot be fetched again. */
+    imported: join(root, 'imported'),
+    /** Copies of files that wait to be approved or sent. */
+    staged: join(root, 'staged'),
+    qr: account === DEFAULT_ACCOUNT ? join(dataDir, 'qr.png') : join(root, 'qr.png'),
+  };
+}
+export type AccountPaths = ReturnType<typeof accountPaths>;
+
+export function makePrivateDirectory(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  chmodSync(path, 0o700);
+}
+
+/** Readers see the old content or the new, never a part. */
+export function writePrivateFile(path: string, content: string | Uint8Array): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  writeFileSync(temporary, content, { mode: 0o600 });
+  renameSync(temporary, path);
+}
+
+/** Undefined when the file does not exist. */
+export function readJsonFile(path: string): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(readFileSync(path)));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw new WhatsAppError('bad_setting', `${path} cannot be read as JSON: ${messageOf(error)}.`, 'Correct the file.');
+  }
+}
+
+export function readConfigFile(dataDir: string): Record<string, unknown> {
+  return (readJsonFile(join(dataDir, 'config.json')) ?? {}) as Record<string, unknown>;
+}
+
+export function updateConfigFile(dataDir: string, changes: Record<string, unknown>): void {
+  makePrivateDirectory(dataDir);
+  const config = { ...readConfigFile(dataDir), ...changes };
+  writePrivateFile(join(dataDir, 'config.json'), `${JSON.stringify(config, null, 2)}\n`);
+}

@@ -1,0 +1,50 @@
+import type { z } from 'zod';
+import type { ChannelName } from '../channels/channel.ts';
+import type { Context } from './context.ts';
+
+/**
+ * - `read` changes nothing.
+ * - `write` changes only what the owner alone sees.
+ * - `send` does something that other people can see.
+ * - `irreversible` cannot be undone.
+ */
+export type Kind = 'read' | 'write' | 'send' | 'irreversible';
+
+export const TOOLSETS = [
+  'default',
+  'messaging',
+  'chats',
+  'contacts',
+  'groups',
+  'profile',
+  'channels',
+  'business',
+  'events',
+  'archive',
+] as const;
+
+/** Operations in `owner` are for the CLI, the library and the owner's page. No grant reaches them. */
+export type Toolset = (typeof TOOLSETS)[number] | 'owner';
+
+export interface Operation<Name extends string = string, Shape extends z.ZodRawShape = z.ZodRawShape, Result = object> {
+  name: Name;
+  description: string;
+  toolset: Toolset;
+  kind: Kind;
+  /** Absent when every channel has it. */
+  channels?: ChannelName[];
+  /** Answers at once, without waiting for a fresh owner to catch up with WhatsApp. */
+  immediate?: boolean;
+  /** A change that is safe to run again when a handover cuts it off. */
+  repeatable?: boolean;
+  /** Only strings, bounded numbers, booleans, string enums and typed arrays: hosts mangle the rest. */
+  input: Shape;
+  /** A result's `image` field, `{ mimeType, data }` in base64, reaches a model as a picture. */
+  handler(input: z.output<z.ZodObject<Shape>>, context: Context): Result | Promise<Result>;
+}
+
+export function defineOperation<const Name extends string, Shape extends z.ZodRawShape, Result extends object>(
+  operation: Operation<Name, Shape, Result>,
+): Operation<Name, Shape, Result> {
+  return operation;
+}

@@ -1,0 +1,17 @@
+export type SendState = 'queued' | 'accepted' | 'delivered' | 'read' | 'failed' | 'unknown';
+
+export interface SendReport {
+  chat: string;
+  messageId: string;
+  state: SendState;
+  timestamp: string;
+  /** For `failed` and `unknown`, in plain words. */
+  reason?: string;
+  /** For `queued`: 1 is next. */
+  place?: number;
+  /** For a scheduled send. */
+  sendAt?: string;
+  /** Set when this call sent nothing because it repeats an earlier one. */
+  duplicate?: true;
+  note?: string;
+}

@@ -1,0 +1,2 @@
+/** The record of imports, kept in archive.db. */
+export const transferTables = ``;
