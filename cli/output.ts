@@ -1,0 +1,96 @@
+import type { Command } from 'commander';
+import Table from 'cli-table3';
+import { asWhatsAppError } from '../core/errors.ts';
+import { oneLine, plain } from '../core/terminal-text.ts';
+import { exitCodeFor } from './exit-codes.ts';
+
+export { oneLine, plain };
+
+export type Cell = string | number | boolean | null | undefined;
+
+/** JSON.stringify leaves these as they are, and a terminal obeys them. */
+const UNESCAPED_CONTROLS = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
+
+const BORDERS = ['top', 'bottom'].flatMap((side) => [side, `${side}-mid`, `${side}-left`, `${side}-right`]);
+const NO_BORDERS = Object.fromEntries(
+  [...BORDERS, 'left', 'left-mid', 'mid', 'mid-mid', 'right', 'right-mid'].map((part) => [part, '']),
+);
+
+/** Indented on a terminal, and one line in a pipe. */
+export function printJson(value: unknown): void {
+  const json = JSON.stringify(value ?? null, null, process.stdout.isTTY ? 2 : undefined);
+  const escape = (control: string) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  process.stdout.write(`${json.replace(UNESCAPED_CONTROLS, escape)}\n`);
+}
+
+/** Always passes through `plain`, so it cannot print colours. */
+export function printLine(text = ''): void {
+  process.stdout.write(`${plain(text)}\n`);
+}
+
+/** For a person, on stderr, so that it never ends up in a pipe. */
+export function hint(text: string): void {
+  process.stderr.write(`${plain(text)}\n`);
+}
+
+/** Each row is one line. On a terminal it is cut to fit, so put long text last. */
+export function printTable(head: string[], rows: Cell[][]): void {
+  const lines = [head.map((title) => title.toUpperCase()), ...rows].map((row) =>
+    row.map((cell) => oneLine(String(cell ?? ''))),
+  );
+  const aligned = render(lines);
+  const fitted = process.stdout.isTTY && process.stdout.columns > 0;
+  for (const line of aligned) {
+    printLine(fitted ? (render([[line]], [Math.max(process.stdout.columns, 40)])[0] ?? '') : line);
+  }
+}
+
+function render(rows: string[][], colWidths: number[] = []): string[] {
+  const style = { head: [], border: [], 'padding-left': 0, 'padding-right': 0 };
+  const table = new Table({ chars: { ...NO_BORDERS, middle: '  ' }, style, colWidths });
+  for (const row of rows) table.push(row);
+  return table
+    .toString()
+    .split('\n')
+    .map((line) => line.trimEnd());
+}
+
+export function wantsJson(command: Command): boolean {
+  return command.optsWithGlobals<{ json?: boolean }>().json === true;
+}
+
+export function show(command: Command, result: unknown, human: () => void): void {
+  if (wantsJson(command)) printJson(result);
+  else human();
+}
+
+/** False at once when there is no terminal to ask on. */
+export async function confirm(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY) return false;
+  const { createInterface } = await import('node:readline');
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await new Promise<string>((resolve) => {
+    terminal.once('close', () => resolve(''));
+    terminal.question(`${plain(question)} [y/N] `, resolve);
+  });
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+/** Prints a failure, as JSON on stdout or in words on stderr, and returns the exit code for it. */
+export function reportFailure(error: unknown, { json }: { json?: boolean } = {}): number {
+  const failure = asWhatsAppError(error).toFailure();
+  if (json) {
+    printJson(failure);
+  } else {
+    hint(`whatsapp-mcp: ${failure.error}`);
+    if (Array.isArray(failure.candidates)) for (const candidate of failure.candidates) hint(`  ${describe(candidate)}`);
+    hint(failure.next);
+  }
+  return exitCodeFor(failure);
+}
+
+function describe(candidate: unknown): string {
+  const parts = typeof candidate === 'object' && candidate ? Object.values(candidate) : [candidate];
+  return oneLine(parts.filter((part) => typeof part === 'string').join('  '));
+}
