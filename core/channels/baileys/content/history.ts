@@ -1,0 +1,105 @@
+import { proto, type WAMessage } from '@whiskeysockets/baileys';
+import type { ChatFields, GroupMember, Update } from '../../../archive/updates.ts';
+import type { Self } from '../live.ts';
+import { aliasOf, bareJid, isChannel, isGroup, isSelf } from './addresses.ts';
+import { voteOf } from './amendments.ts';
+import { mutedUntilOf } from './app-state.ts';
+import { contentUpdates, envelopeOf, pushNameOf } from './message.ts';
+import { millisecondsOf, numberOf, type Envelope } from './reading.ts';
+
+const { COMPLETE_AND_NO_MORE_MESSAGE_REMAIN_ON_PRIMARY: NOTHING_OLDER } = proto.Conversation.EndOfHistoryTransferType;
+
+/** Indexed by `GroupParticipant.Rank`. */
+const ROLES: GroupMember['role'][] = ['member', 'admin', 'superadmin'];
+
+/** Later chunks name a chat again without its state, so a field that is absent says nothing. */
+function fieldsOf(chat: proto.IConversation, hasSubject: boolean): ChatFields {
+  const fields: ChatFields = {
+    subject: (hasSubject && chat.name) || undefined,
+    description: chat.description || undefined,
+    unread: chat.unreadCount ?? undefined,
+    markedUnread: chat.markedAsUnread ?? undefined,
+    archived: chat.archived ?? undefined,
+    pinned: chat.pinned ? true : undefined,
+    locked: chat.locked ?? undefined,
+    mutedUntil: mutedUntilOf(numberOf(chat.muteEndTime)) || undefined,
+    timerSeconds: chat.ephemeralExpiration ?? undefined,
+    historyComplete: chat.endOfHistoryTransferType === NOTHING_OLDER || undefined,
+    lastActivityAt: millisecondsOf(chat.conversationTimestamp) || undefined,
+  };
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+}
+
+/** History carries reactions, votes and stars on the message that they belong to. */
+function addOns(info: WAMessage, { chat, id: target, at }: Envelope, self: Self): Update[] {
+  const updates: Update[] = [];
+  const baseOf = (key: proto.IMessageKey | null | undefined, sentAt: Parameters<typeof numberOf>[0]) => {
+    const author = key?.fromMe ? self.phoneJid : bareJid(key?.participant || chat);
+    return { chat, target, author, at: numberOf(sentAt) || at };
+  };
+  for (const { key, text, senderTimestampMs } of info.reactions ?? []) {
+    updates.push({ ...baseOf(key, senderTimestampMs), kind: 'reaction', emoji: text ?? '' });
+  }
+  for (const { pollUpdateMessageKey, vote, senderTimestampMs } of info.pollUpdates ?? []) {
+    if (vote) updates.push(voteOf(baseOf(pollUpdateMessageKey, senderTimestampMs), vote));
+  }
+  if (info.starred) updates.push({ kind: 'star', chat, id: target, starred: true });
+  return updates;
+}
+
+function* messageUpdates(newestFirst: WAMessage[], self: Self, pushNames: Map<string, string>): Iterable<Update> {
+  const ordered = newestFirst.reverse().sort((a, b) => numberOf(a.messageTimestamp) - numberOf(b.messageTimestamp));
+  for (const info of ordered) {
+    const envelope = envelopeOf(info, self, 'history');
+    if (!envelope) continue;
+    const pushName = pushNameOf(info, envelope);
+    if (pushName) pushNames.set(envelope.sender, pushName);
+    let updates: Update[];
+    try {
+      updates = contentUpdates(info, envelope);
+      if (info.reactions?.length || info.pollUpdates?.length || info.starred)
+        updates.push(...addOns(info, envelope, self));
+    } catch {
+      updates = [
+        {
+          kind: 'message',
+          message: { ...envelope, type: 'unknown', text: 'A malformed message. Read it on the phone.' },
+        },
+      ];
+    }
+    for (const update of updates) yield update;
+  }
+}
+
+function* chatUpdates(chat: proto.IConversation, jid: string, self: Self): Iterable<Update> {
+  const hasSubject = isGroup(jid) || isChannel(jid) || jid.endsWith('@broadcast');
+  if (!hasSubject && chat.name && !isSelf(jid, self)) yield { kind: 'contact', jid, savedName: chat.name };
+  yield { kind: 'chat', jid, fields: fieldsOf(chat, hasSubject), snapshot: true };
+  const members = (chat.participant ?? []).flatMap(({ userJid, rank }): GroupMember[] =>
+    userJid ? [{ jid: bareJid(userJid), role: ROLES[rank ?? 0] ?? 'member' }] : [],
+  );
+  if (members.length > 0) yield { kind: 'members', group: jid, change: 'upsert', members };
+}
+
+const hasKey = (info: proto.IWebMessageInfo | null | undefined): info is WAMessage => Boolean(info?.key);
+
+export function* updatesFromHistory(sync: proto.IHistorySync, self: Self): Iterable<Update> {
+  const chats = sync.conversations ?? [];
+  for (const { pnJid, lidJid } of sync.phoneNumberToLidMappings ?? []) yield* aliasOf(pnJid, lidJid, self);
+  for (const { id, pnJid, lidJid, accountLid } of chats)
+    yield* aliasOf(id, id?.endsWith('@lid') ? pnJid : lidJid || accountLid, self);
+
+  const pushNames = new Map<string, string>();
+  for (const chat of chats) {
+    if (!chat.id) continue;
+    yield* chatUpdates(chat, bareJid(chat.id), self);
+    yield* messageUpdates((chat.messages ?? []).map(({ message }) => message).filter(hasKey), self, pushNames);
+  }
+  yield* messageUpdates((sync.statusV3Messages ?? []).filter(hasKey), self, pushNames);
+
+  for (const { id, pushname } of sync.pushnames ?? []) {
+    // A dash stands for a person who has set no name.
+    if (id && pushname && pushname !== '-') pushNames.set(bareJid(id), pushname);
+  }
+  for (const [jid, pushName] of pushNames) yield { kind: 'contact', jid, pushName };
+}

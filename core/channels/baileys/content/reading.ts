@@ -1,0 +1,23 @@
+import type { proto } from '@whiskeysockets/baileys';
+import type { NewMessage } from '../../../archive/updates.ts';
+
+/** What a message says, apart from who sent it and when. */
+export type Reading = Pick<NewMessage, 'type' | 'text' | 'media' | 'mentions' | 'pollOptions' | 'details'>;
+
+/** Who sent a message, where and when. */
+export type Envelope = Pick<NewMessage, 'chat' | 'id' | 'sender' | 'fromMe' | 'at' | 'source'>;
+
+/** Reads the kinds of one family, and gives undefined for any other. */
+export type Reader = (content: proto.IMessage) => Reading | undefined;
+
+type WireNumber = number | string | { toNumber(): number } | null | undefined;
+
+export function numberOf(value: WireNumber): number {
+  return (typeof value === 'object' ? value?.toNumber() : Number(value)) || 0;
+}
+
+export const millisecondsOf = (seconds: WireNumber): number => numberOf(seconds) * 1000;
+
+export function lines(...parts: (string | null | undefined | false)[]): string {
+  return parts.filter(Boolean).join('\n');
+}

@@ -1,0 +1,44 @@
+import { getBinaryNodeChild, getBinaryNodeChildren, type BinaryNode } from '@whiskeysockets/baileys';
+import type { DeliveryState, Update } from '../../../archive/updates.ts';
+import type { Self } from '../live.ts';
+import { bareJid, isGroup, isSelf, STATUS_CHAT } from './addresses.ts';
+import { millisecondsOf } from './reading.ts';
+
+const STATES = new Map<string | undefined, DeliveryState>([
+  [undefined, 'delivered'],
+  ['inactive', 'delivered'],
+  ['read', 'read'],
+  ['read-self', 'read'],
+  ['played', 'read'],
+]);
+
+export function updatesFromReceipt(node: BinaryNode, self: Self): Update[] {
+  const { from, participant, recipient, type, id, t } = node.attrs;
+  const state = STATES.get(type);
+  if (!state || !from || !id) return [];
+  const at = millisecondsOf(t) || Date.now();
+  const origin = bareJid(from);
+  const by = bareJid(participant ?? from);
+
+  // A group's receipts may come gathered: one message, many readers.
+  const gathered = getBinaryNodeChildren(node, 'participants');
+  if (gathered.length > 0) {
+    return gathered.flatMap((list) =>
+      getBinaryNodeChildren(list, 'user').flatMap(({ attrs: { jid } }): Update[] =>
+        jid && !isSelf(bareJid(jid), self)
+          ? [{ kind: 'delivery', chat: origin, ids: [list.attrs.key ?? id], state, by: bareJid(jid), at }]
+          : [],
+      ),
+    );
+  }
+
+  const ids = [
+    id,
+    ...getBinaryNodeChildren(getBinaryNodeChild(node, 'list'), 'item').flatMap(({ attrs }) => attrs.id ?? []),
+  ];
+  if (!isSelf(by, self) && type !== 'read-self') return [{ kind: 'delivery', chat: origin, ids, state, by, at }];
+  if (state !== 'read') return [];
+  return [
+    { kind: 'read', chat: isGroup(origin) || origin === STATUS_CHAT ? origin : bareJid(recipient ?? from), at, ids },
+  ];
+}
