@@ -1,0 +1,134 @@
+import { randomBytes } from 'node:crypto';
+import {
+  type BinaryNode,
+  decodeSyncdPatch,
+  encodeSyncdPatch,
+  hkdf,
+  hmacSign,
+  makeLtHashGenerator,
+  newLTHashState,
+  proto,
+  type WAPatchCreate,
+  type WAPatchName,
+} from '@whiskeysockets/baileys';
+import type { Collection, Person } from '../state.ts';
+import { bytesOf, child, children, node, Refusal, SERVER } from '../wire/nodes.ts';
+import type { Service, World } from '../world.ts';
+
+const KEY_ID = Buffer.from([0, 0, 0, 0, 0, 1]);
+const { SET, REMOVE } = proto.SyncdMutation.SyncdOperation;
+
+export interface PhonePatch {
+  type: WAPatchName;
+  index: string[];
+  syncAction: proto.ISyncActionValue;
+  apiVersion?: number;
+  operation?: proto.SyncdMutation.SyncdOperation;
+}
+
+const keyOf = (world: World) => ({ keyData: (world.state.appStateKey ??= randomBytes(32)) });
+
+export function keyShare(world: World): proto.Message.IProtocolMessage {
+  return {
+    type: proto.Message.ProtocolMessage.Type.APP_STATE_SYNC_KEY_SHARE,
+    appStateSyncKeyShare: { keys: [{ keyId: { keyId: KEY_ID }, keyData: { ...keyOf(world), timestamp: Date.now() } }] },
+  };
+}
+
+export function contactPatch({ jid, lid, name, addressing }: Person): PhonePatch {
+  const type = 'critical_unblock_low';
+  if (addressing === 'lid-only') {
+    return { type, index: ['lid_contact', lid], syncAction: { lidContactAction: { fullName: name } } };
+  }
+  return { type, index: ['contact', jid], syncAction: { contactAction: { fullName: name, lidJid: lid } } };
+}
+
+export const pushNamePatch = (name: string | undefined): PhonePatch => ({
+  type: 'critical_block',
+  index: ['setting_pushName'],
+  syncAction: { pushNameSetting: { name } },
+});
+
+function collectionOf(world: World, name: WAPatchName): Collection {
+  const collection = world.state.collections.get(name) ?? { hash: newLTHashState(), patches: [] };
+  world.state.collections.set(name, collection);
+  return collection;
+}
+
+/** Verifies a patch against the collection's next version, then applies and records it. */
+async function commit(world: World, name: WAPatchName, unversioned: proto.ISyncdPatch, by: 'phone' | 'client') {
+  const collection = collectionOf(world, name);
+  const version = collection.hash.version + 1;
+  const patch = { ...unversioned, version: { version } };
+  const operations = (patch.mutations ?? []).map(({ operation }) => operation);
+  const record: Parameters<typeof decodeSyncdPatch>[4] = ({ index, syncAction }) => {
+    const value = syncAction.value ?? {};
+    world.records.appState.push({ collection: name, index, value, removed: operations.shift() === REMOVE, by });
+    const pushName = value.pushNameSetting?.name;
+    if (pushName) world.owner.pushName = pushName;
+    if (pushName && by === 'client') world.records.seenByOthers.push({ kind: 'profile', detail: 'name' });
+  };
+  const hash = await decodeSyncdPatch(patch, name, collection.hash, async () => keyOf(world), record, true);
+  collection.hash = { ...hash, version };
+  collection.patches.push(proto.SyncdPatch.encode(patch).finish());
+}
+
+/** Baileys encodes one change to a patch. A phone packs many, which keeps a large address book quick to sync. */
+async function encodePatch(world: World, name: WAPatchName, changes: PhonePatch[]): Promise<proto.ISyncdPatch> {
+  const { hash: current } = collectionOf(world, name);
+  const generator = makeLtHashGenerator(current);
+  const mutations: proto.ISyncdMutation[] = [];
+  const valueMacs: Buffer[] = [];
+  for (const change of changes) {
+    const syncAction = { timestamp: Date.now(), ...change.syncAction };
+    const create: WAPatchCreate = { apiVersion: 2, operation: SET, ...change, syncAction };
+    const { patch } = await encodeSyncdPatch(create, KEY_ID.toString('base64'), newLTHashState(), async () =>
+      keyOf(world),
+    );
+    for (const mutation of patch.mutations ?? []) {
+      const valueMac = Buffer.from(mutation.record?.value?.blob ?? []).subarray(-32);
+      generator.mix({
+        indexMac: Buffer.from(mutation.record?.index?.blob ?? []),
+        valueMac,
+        operation: create.operation,
+      });
+      mutations.push(mutation);
+      valueMacs.push(valueMac);
+    }
+  }
+  const keys = hkdf(keyOf(world).keyData, 160, { info: 'WhatsApp Mutation Keys' });
+  const suffix = Buffer.concat([Buffer.alloc(8), Buffer.from(name)]);
+  suffix.writeUInt32BE(current.version + 1, 4);
+  const snapshotMac = hmacSign(Buffer.concat([generator.finish().hash, suffix]), keys.subarray(96, 128));
+  const patchMac = hmacSign(Buffer.concat([snapshotMac, ...valueMacs, suffix]), keys.subarray(128));
+  return { mutations, snapshotMac, patchMac, keyId: { id: KEY_ID } };
+}
+
+export async function patchFromPhone(world: World, changes: PhonePatch[]): Promise<void> {
+  for (const name of new Set(changes.map(({ type }) => type))) {
+    const own = changes.filter(({ type }) => type === name);
+    await commit(world, name, await encodePatch(world, name, own), 'phone');
+    // Until the key is shared the client could not read it, and its first sync will fetch it anyway.
+    if (!world.state.link?.historySent) continue;
+    const { version } = collectionOf(world, name).hash;
+    world.notify('server_sync', { from: SERVER }, [node('collection', { name, version })]);
+  }
+}
+
+/** Always answers with patches: Baileys would fetch a snapshot from WhatsApp's own media host. */
+async function syncCollection(world: World, request: BinaryNode): Promise<BinaryNode> {
+  const name = request.attrs.name as WAPatchName;
+  const known = Number(request.attrs.version);
+  const { patches } = collectionOf(world, name);
+  const patch = child(request, 'patch');
+  if (patch && known !== patches.length) throw new Refusal(409, 'conflict');
+  if (patch) await commit(world, name, proto.SyncdPatch.decode(bytesOf(patch)), 'client');
+  const news = patch ? [] : patches.slice(known).map((bytes) => node('patch', {}, bytes));
+  return node('collection', { name, version: patches.length }, [node('patches', {}, news)]);
+}
+
+export const appStateService: Service = {
+  'w:sync:app:state set sync': async (world, { body }) => [
+    node('sync', {}, await Promise.all(children(body, 'collection').map((each) => syncCollection(world, each)))),
+  ],
+};

@@ -1,0 +1,152 @@
+import { randomBytes } from 'node:crypto';
+import {
+  aesDecryptCTR,
+  aesDecryptGCM,
+  aesEncryptCTR,
+  Curve,
+  derivePairingCodeKey,
+  generateSignalPubKey,
+  hkdf,
+  hmacSign,
+  proto,
+  WA_ADV_ACCOUNT_SIG_PREFIX,
+} from '@whiskeysockets/baileys';
+import { WhatsAppError } from '../../core/errors.ts';
+import type { Link } from '../state.ts';
+import type { Connection, PairingAttempt } from '../wire/connection.ts';
+import { bytesOf, child, found, newId, node, seconds, SERVER } from '../wire/nodes.ts';
+import type { Service, World } from '../world.ts';
+import { disconnect, unlink, withDevice } from './session.ts';
+
+const QR_REFS = 6;
+/** What the server may ask for when a QR is scanned, in place of linking. */
+const INTERRUPTIONS = { refresh: 'companion_reg_refresh', passkey: 'passkey_prologue_request' };
+export type Interruption = keyof typeof INTERRUPTIONS;
+
+const refused = (reason: string) => new WhatsAppError('pairing_failed', reason, 'Ask the client for a new one.');
+const integer = (bytes?: Uint8Array | null) => Buffer.from(bytes ?? [0]).readUIntBE(0, bytes?.length ?? 1);
+
+function findAttempt(world: World, matches: (attempt: PairingAttempt) => unknown) {
+  const connection = [...world.connections].findLast(({ open, pairing }) => open && pairing && matches(pairing));
+  return connection?.pairing && { connection, attempt: connection.pairing };
+}
+
+export function offerPairing(connection: Connection): void {
+  const refs = Array.from({ length: QR_REFS }, () => `2@${randomBytes(24).toString('base64')}`);
+  connection.pairing = { refs, retiredSecrets: [] };
+  const offer = refs.map((ref) => node('ref', {}, ref));
+  connection.send(
+    node('iq', { from: SERVER, type: 'set', id: newId(), xmlns: 'md' }, [node('pair-device', {}, offer)]),
+  );
+}
+
+export async function scanQr(world: World, qr: string, interruption?: Interruption): Promise<void> {
+  const [ref = '', , , secret = ''] = qr.slice(qr.indexOf('#') + 1).split(',');
+  const match = findAttempt(
+    world,
+    ({ refs, retiredSecrets }) => refs.includes(ref) && !retiredSecrets.includes(secret),
+  );
+  if (!match) throw refused('This QR code has expired, or is not from this sandbox.');
+  if (!interruption) return complete(world, match.connection, match.attempt, Buffer.from(secret, 'base64'));
+  if (interruption === 'refresh') match.attempt.retiredSecrets.push(secret);
+  const type = INTERRUPTIONS[interruption];
+  match.connection.send(node('notification', { from: SERVER, type, id: newId(), t: seconds() }, [node(type)]));
+}
+
+export async function enterCode(world: World, typed: string): Promise<void> {
+  const code = typed.replace(/[\s-]/g, '').toUpperCase();
+  const { connection, attempt } = await world.until(() => findAttempt(world, ({ codeRequest }) => codeRequest));
+  if (attempt.codeRequest?.attrs.jid !== world.owner.jid) {
+    throw refused(`The code was requested for another number than the sandbox's ${world.owner.phone}.`);
+  }
+  const wrapped = bytesOf(child(attempt.codeRequest, 'link_code_pairing_wrapped_companion_ephemeral_pub'));
+  const [salt, iv] = [wrapped.subarray(0, 32), wrapped.subarray(32, 48)];
+  const codeKey = await derivePairingCodeKey(code, salt);
+  const ephemeral = Curve.generateKeyPair();
+  const shared = Curve.sharedKey(ephemeral.private, aesDecryptCTR(wrapped.subarray(48), codeKey, iv));
+  const { identity } = world.state.keys;
+  const ownIv = randomBytes(16);
+  const ownWrapped = Buffer.concat([salt, ownIv, aesEncryptCTR(ephemeral.public, codeKey, ownIv)]);
+  attempt.codeAnswer = undefined;
+  connection.send(
+    node('notification', { from: SERVER, type: 'link_code_companion_reg', id: newId(), t: seconds() }, [
+      node('link_code_companion_reg', { stage: 'primary_hello' }, [
+        node('link_code_pairing_ref', {}, attempt.refs[0]),
+        node('primary_identity_pub', {}, identity.public),
+        node('link_code_pairing_wrapped_primary_ephemeral_pub', {}, ownWrapped),
+      ]),
+    ]),
+  );
+  const answer = await world.until(() => attempt.codeAnswer);
+  const random = openKeyBundle(bytesOf(child(answer, 'link_code_pairing_wrapped_key_bundle')), shared).subarray(64);
+  const identityShared = Curve.sharedKey(identity.private, bytesOf(child(answer, 'companion_identity_public')));
+  const secret = hkdf(Buffer.concat([shared, identityShared, random]), 32, { info: 'adv_secret' });
+  await complete(world, connection, attempt, secret);
+}
+
+function openKeyBundle(bundle: Buffer, shared: Uint8Array): Buffer {
+  const key = hkdf(shared, 32, { salt: bundle.subarray(0, 32), info: 'link_code_pairing_key_bundle_encryption_key' });
+  try {
+    return aesDecryptGCM(bundle.subarray(44), key, bundle.subarray(32, 44), Buffer.alloc(0));
+  } catch {
+    throw refused('That is not the code that the client shows.');
+  }
+}
+
+function newLink(connection: Connection, device: number): Link {
+  const { clientKey, payload } = found(connection.transport);
+  const keys = payload.devicePairingData;
+  const publicKey = (key?: Uint8Array | null) => generateSignalPubKey(Buffer.from(key ?? []));
+  const signature = Buffer.from(keys?.eSkeySig ?? []);
+  return {
+    device,
+    noiseKey: clientKey,
+    registrationId: integer(keys?.eRegid),
+    identityKey: publicKey(keys?.eIdent),
+    signedPreKey: { keyId: integer(keys?.eSkeyId), publicKey: publicKey(keys?.eSkeyVal), signature },
+    preKeys: [],
+    sessions: {},
+    senderKeys: {},
+    queue: new Set(),
+    historySent: 0,
+  };
+}
+
+async function complete(world: World, connection: Connection, attempt: PairingAttempt, secret: Uint8Array) {
+  const { state, owner } = world;
+  // Device 1 to 9 are left for the owner's other companions, and 99 means a hosted device.
+  const link = newLink(connection, 10 + (state.devicesLinked++ % 80));
+  const details = proto.ADVDeviceIdentity.encode({ rawId: 1, timestamp: seconds(), keyIndex: link.device }).finish();
+  const signedText = Buffer.concat([WA_ADV_ACCOUNT_SIG_PREFIX, details, link.identityKey.subarray(1)]);
+  const signed = proto.ADVSignedDeviceIdentity.encode({
+    details,
+    accountSignatureKey: state.keys.identity.public,
+    accountSignature: Curve.sign(state.keys.identity.private, signedText),
+  }).finish();
+  const identity = proto.ADVSignedDeviceIdentityHMAC.encode({ details: signed, hmac: hmacSign(signed, secret) });
+  attempt.onSigned = () => {
+    unlink(world);
+    state.link = link;
+    connection.pairing = undefined;
+    disconnect(connection, 515);
+  };
+  connection.send(
+    node('iq', { from: SERVER, type: 'set', id: newId(), xmlns: 'md' }, [
+      node('pair-success', {}, [
+        node('device-identity', {}, identity.finish()),
+        node('device', { jid: withDevice(owner.jid, link.device), lid: withDevice(owner.lid, link.device) }),
+        node('platform', { name: 'android' }),
+      ]),
+    ]),
+  );
+  await world.until(() => !connection.pairing || !world.connections.has(connection));
+  if (connection.pairing) throw refused('The client hung up instead of accepting the link.');
+}
+
+export const pairingService: Service = {
+  'md set link_code_companion_reg': (_world, { body, connection }) => {
+    const attempt = found(connection.pairing);
+    attempt[body.attrs.stage === 'companion_hello' ? 'codeRequest' : 'codeAnswer'] = body;
+    return [node(body.tag, { stage: body.attrs.stage }, [node('link_code_pairing_ref', {}, attempt.refs[0])])];
+  },
+};

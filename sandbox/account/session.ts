@@ -1,0 +1,89 @@
+import { type BinaryNode, DEFAULT_CONNECTION_CONFIG, encodeBigEndian } from '@whiskeysockets/baileys';
+import { generateSignalPubKey, jidDecode, KEY_BUNDLE_TYPE, xmppSignedPreKey } from '@whiskeysockets/baileys';
+import type { PublicKey } from '../state.ts';
+import type { Connection } from '../wire/connection.ts';
+import { bytesOf, child, children, node, seconds } from '../wire/nodes.ts';
+import type { Transport } from '../wire/noise.ts';
+import { REGISTRATION_ID } from '../wire/signal.ts';
+import type { Service, World } from '../world.ts';
+
+export const withDevice = (jid: string, device = 0): string => (device ? jid.replace('@', `:${device}@`) : jid);
+export const currentVersion = (world: World): number =>
+  world.faults.minimumVersion ?? DEFAULT_CONNECTION_CONFIG.version[2];
+
+/** The key of a simulated device's sessions, which its phone JID and its LID share. */
+export const deviceAddress = (world: World, jid = ''): string =>
+  withDevice(world.directory.canonical(jid), jidDecode(jid)?.device);
+
+/** Ends a connection in the way that makes Baileys report `code`. */
+export function disconnect(connection: Connection, code: number): void {
+  const conflict = (type: string) => [node('conflict', { type })];
+  if (code === 428) connection.cut();
+  else if (code === 411) connection.end(node('ib', {}, [node('downgrade_webclient')]));
+  else if (code === 440) connection.end(node('stream:error', {}, conflict('replaced')));
+  else if (code === 500) connection.end(node('stream:error'));
+  else if (code === 401 && connection.serial)
+    connection.end(node('stream:error', { code }, conflict('device_removed')));
+  else if (code < 408) connection.end(node('failure', { reason: code }));
+  else connection.end(node('stream:error', { code }));
+}
+
+export function unlink(world: World): void {
+  if (world.client) disconnect(world.client, 401);
+  world.client = undefined;
+  world.state.link = undefined;
+}
+
+export function logIn(world: World, connection: Connection, { clientKey, payload }: Transport): void {
+  const { link } = world.state;
+  if (world.faults.refuseLogins) return disconnect(connection, world.faults.refuseLogins);
+  if (!link?.noiseKey.equals(clientKey) || payload.device !== link.device) return disconnect(connection, 401);
+  if (world.client) disconnect(world.client, 440);
+  world.client = connection;
+  connection.serial = ++world.logins;
+  connection.send(node('success', { t: seconds(), lid: withDevice(world.owner.lid, link.device) }));
+}
+
+function readKey(key: BinaryNode | undefined): PublicKey {
+  const publicKey = generateSignalPubKey(bytesOf(child(key, 'value')));
+  return { keyId: bytesOf(child(key, 'id')).readUIntBE(0, 3), publicKey };
+}
+
+function storeKeys(world: World, parent: BinaryNode): void {
+  const signed = child(parent, 'skey');
+  world.link.signedPreKey = { ...readKey(signed), signature: bytesOf(child(signed, 'signature')) };
+  world.link.preKeys.push(...children(child(parent, 'list'), 'key').map(readKey));
+}
+
+function keyBundle(world: World, jid: string | undefined): BinaryNode {
+  if (!world.directory.find(jid)) return node('user', { jid }, [node('error', { code: 404, text: 'item-not-found' })]);
+  return node('user', { jid }, [
+    node('registration', {}, encodeBigEndian(REGISTRATION_ID)),
+    node('type', {}, KEY_BUNDLE_TYPE),
+    node('identity', {}, world.state.keys.identity.public),
+    xmppSignedPreKey(world.state.keys.signedPreKey),
+  ]);
+}
+
+const acknowledge = () => {};
+
+export const sessionService: Service = {
+  'encrypt get count': (world) => [node('count', { value: world.link.preKeys.length })],
+  'encrypt set registration': (world, { iq }) => storeKeys(world, iq),
+  'encrypt set rotate': (world, { body }) => storeKeys(world, body),
+  'encrypt get key': (world, { body }) => {
+    const bundles = children(body, 'user').map(({ attrs }) => keyBundle(world, attrs.jid));
+    return [node('list', {}, bundles)];
+  },
+  // The last step of Baileys' login.
+  'encrypt get digest': (world, { connection }) => {
+    if (!connection.live) world.later(() => world.queue.resume(connection));
+    return [node('digest')];
+  },
+  'md set remove-companion-device': unlink,
+  'passive set active': acknowledge,
+  'w:p get ping': acknowledge,
+  'abt get props': acknowledge,
+  'privacy set tokens': acknowledge,
+  'urn:xmpp:whatsapp:dirty set clean': acknowledge,
+};

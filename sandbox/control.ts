@@ -1,0 +1,48 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
+import { z } from 'zod';
+import { messageOf, WhatsAppError } from '../core/errors.ts';
+import { addressSchema, parseJson } from './account/history-file.ts';
+import type { Sandbox } from './sandbox.ts';
+
+const MAX_BODY_BYTES = 1 << 20;
+const text = z.string().min(1);
+const incoming = z.strictObject({ from: addressSchema, text, group: text.optional(), name: text.optional() });
+const fromPhone = z.strictObject({ to: addressSchema, text });
+const reaction = z.strictObject({ id: text, emoji: z.string() });
+
+const ROUTES: Record<string, (sandbox: Sandbox, body: string) => unknown> = {
+  'POST /incoming': (sandbox, body) => {
+    const { name, ...message } = parseJson(incoming, body);
+    return sandbox.incoming({ ...message, pushName: name });
+  },
+  'POST /phone': (sandbox, body) => sandbox.fromPhone(parseJson(fromPhone, body)),
+  'POST /react': (sandbox, body) => sandbox.reactFromPhone(parseJson(reaction, body)),
+  'GET /sent': (sandbox) => sandbox.sent.map(({ id, to, text }) => ({ id, to, text })),
+  'POST /drop': (sandbox) => (sandbox.drop(), { ok: true }),
+};
+
+/** The requests with which a user plays the rest of the world. */
+export async function serveControl(sandbox: Sandbox, path: string, request: IncomingMessage, response: ServerResponse) {
+  const reply = (status: number, body: unknown) =>
+    void response.writeHead(status, { 'content-type': 'application/json' }).end(`${JSON.stringify(body)}\n`);
+  const refuse = (status: number, code: string, reason: string, next: string) =>
+    reply(status, new WhatsAppError(code, reason, next).toFailure());
+  const { origin, host = '', 'content-length': length } = request.headers;
+  const route = ROUTES[`${request.method} ${path}`];
+
+  // A page that rebinds its own name to loopback sends no Origin with a GET, but its Host gives it away.
+  if (origin !== undefined || !/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(host)) {
+    return refuse(403, 'forbidden', 'Web pages cannot control the sandbox.', 'Use curl or a script.');
+  }
+  if (!route) {
+    return refuse(404, 'not_found', `There is no ${request.method} ${path}.`, `Use ${Object.keys(ROUTES).join(', ')}.`);
+  }
+  if (Number(length) > MAX_BODY_BYTES) return refuse(413, 'too_large', 'The body is over 1 MiB.', 'Send less.');
+  try {
+    reply(200, await route(sandbox, await readText(request)));
+  } catch (error) {
+    if (error instanceof WhatsAppError) return reply(error.code === 'not_linked' ? 409 : 400, error.toFailure());
+    refuse(400, 'bad_input', `The body is not valid: ${messageOf(error)}.`, 'Send a JSON object with those fields.');
+  }
+}

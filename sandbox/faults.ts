@@ -1,0 +1,45 @@
+/** `true` for every time, or a number for that many times. */
+export type Times = boolean | number;
+
+/** Assign to a field of `sandbox.faults` and it takes effect at once. */
+export interface Faults {
+  /** Sends are delivered, but the server's ack is not. */
+  loseAcks?: Times;
+  /** Sends are refused with this error code, such as 463. */
+  rejectSends?: number;
+  /** The recipient cannot decrypt a send. It asks for it again at once, or on `askForResend` with `holdRetries`. */
+  undecryptableSends?: Times;
+  holdRetries?: boolean;
+  /** The client cannot decrypt an incoming message until it has sent a retry receipt. */
+  garbleIncoming?: Times;
+  cutDownloads?: Times;
+  corruptDownloads?: Times;
+  /** Downloads answer 503. */
+  failDownloads?: Times;
+  failUploads?: Times;
+  /** No more history is sent; or, given a number, no more than that many chunks in all. */
+  holdHistory?: boolean | number;
+  /** Stanzas are encrypted and queued, but not sent. */
+  holdDelivery?: boolean;
+  /** The end of the offline queue is never announced. */
+  omitOfflineEnd?: boolean;
+  /** The phone answers no request for older history or for expired media. */
+  silentPhone?: boolean;
+  /** Logins are refused with this disconnect code. */
+  refuseLogins?: number;
+  /** The WebSocket upgrade gets this HTTP status, as from a proxy. */
+  upgradeStatus?: number;
+  /** Clients with a lower revision (the version's third number) get 405, and `/sw.js` names this one. */
+  minimumVersion?: number;
+  /** Queries in these namespaces, such as `w:g2`, get an error code or no answer. */
+  queries?: Record<string, number | 'silence'>;
+}
+
+type Counted = { [Name in keyof Faults]-?: Times extends Faults[Name] ? Name : never }[keyof Faults];
+
+/** Whether the fault strikes now; counts it down. */
+export function strikes(faults: Faults, name: Counted): boolean {
+  const times = faults[name];
+  if (typeof times === 'number' && times > 0) faults[name] = times - 1;
+  return Boolean(times);
+}

@@ -1,0 +1,38 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { currentVersion } from './account/session.ts';
+import { strikes } from './faults.ts';
+import { storeBlob } from './messages/media.ts';
+import { seconds } from './wire/nodes.ts';
+import type { World } from './world.ts';
+
+const UPLOAD_PATH = /^\/(mms|product|pps|newsletter)\//;
+
+async function upload(world: World, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const blob = await buffer(request);
+  if (strikes(world.faults, 'failUploads')) return void response.writeHead(503).end();
+  const { url, directPath } = storeBlob(world, blob);
+  response.end(JSON.stringify({ url, direct_path: directPath, fbid: directPath, ts: seconds(), meta_hmac: 'sandbox' }));
+}
+
+function serveBlob(world: World, path: string, response: ServerResponse): void {
+  const { faults, state } = world;
+  const blob = state.blobs.get(path);
+  world.records.downloads.push(path);
+  if (!blob) return void response.writeHead(state.expiredMedia.has(path) ? 410 : 404).end();
+  if (strikes(faults, 'failDownloads')) return void response.writeHead(503).end();
+  const middle = blob.length >> 1;
+  response.writeHead(200, { 'content-length': blob.length, 'content-type': 'application/octet-stream' });
+  if (strikes(faults, 'cutDownloads')) response.write(blob.subarray(0, middle), () => response.destroy());
+  else if (strikes(faults, 'corruptDownloads')) response.end(blob.map((byte, at) => (at === middle ? ~byte : byte)));
+  else response.end(blob);
+}
+
+/** Serves uploads, downloads and the version look-up. False when the request is none of them. */
+export async function serveMedia(world: World, path: string, request: IncomingMessage, response: ServerResponse) {
+  if (path === '/sw.js') response.end(`self.__swData = {"client_revision": ${currentVersion(world)}};\n`);
+  else if (path.startsWith('/v/')) serveBlob(world, path, response);
+  else if (request.method === 'POST' && UPLOAD_PATH.test(path)) await upload(world, request, response);
+  else return false;
+  return true;
+}

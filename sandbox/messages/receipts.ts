@@ -1,0 +1,69 @@
+import { type BinaryNode, encodeBigEndian, isJidGroup } from '@whiskeysockets/baileys';
+import { WhatsAppError } from '../../core/errors.ts';
+import { addressOf } from '../account/directory.ts';
+import type { Addressing } from '../state.ts';
+import { type Attrs, child, children, node, seconds, STATUS, type Time } from '../wire/nodes.ts';
+import { REGISTRATION_ID } from '../wire/signal.ts';
+import type { World } from '../world.ts';
+import { resend } from './inbound.ts';
+import { reupload } from './media.ts';
+
+export interface ReceiptOptions {
+  id: string;
+  type: 'delivered' | 'read' | 'played';
+  /** In a group, the member who sends it; by default the first but the owner. */
+  from?: string;
+  /** By default, as the client addressed the message. */
+  addressing?: Addressing;
+  at?: Time;
+}
+
+const CONFIRMATIONS = new Set(['delivered', 'inactive', 'sender', 'peer_msg']);
+
+/** Who answers a message that the client sent. Undefined in a group with nobody else in it. */
+function recipientOf(world: World, id: string, from?: string, addressing?: Addressing): Attrs | undefined {
+  const { records, directory, state } = world;
+  const send =
+    records.sent.findLast((each) => each.id === id) ?? records.undelivered.findLast((each) => each.id === id);
+  if (!send) throw new WhatsAppError('bad_input', `The client sent no message ${id}.`, 'Take an id from `sent`.');
+  if (!isJidGroup(send.to) && send.to !== STATUS) {
+    return { from: addressing ? addressOf(directory.person(send.to), addressing) : send.attrs.to };
+  }
+  const member = from ?? [...(state.groups.get(send.to)?.members.keys() ?? [])].find((jid) => jid !== state.owner);
+  return member ? { from: send.to, participant: addressOf(directory.person(member), addressing) } : undefined;
+}
+
+export function sendReceipt(world: World, { id, type, from, addressing, at }: ReceiptOptions): void {
+  const route = recipientOf(world, id, from, addressing);
+  const attrs = { id, t: seconds(at), type: type === 'delivered' ? undefined : type, ...route };
+  if (route) world.queue.add({ stanza: node('receipt', attrs) });
+}
+
+/** The recipient reports that it could not decrypt a message. */
+export function askForResend(world: World, id: string): void {
+  const route = recipientOf(world, id);
+  const count = Math.max(1, world.records.undelivered.filter((send) => send.id === id).length);
+  const content = [
+    node('retry', { count, id, t: seconds(), v: 1 }),
+    node('registration', {}, encodeBigEndian(REGISTRATION_ID)),
+  ];
+  if (route) world.queue.add({ stanza: node('receipt', { id, type: 'retry', t: seconds(), ...route }, content) });
+}
+
+export async function receiveReceipt(world: World, stanza: BinaryNode): Promise<void> {
+  const { id = '', type = 'delivered', participant } = stanza.attrs;
+  const ids = [id, ...children(child(stanza, 'list'), 'item').map((item) => item.attrs.id ?? '')];
+  const to = world.directory.canonical(stanza.attrs.to);
+  world.records.receipts.push({ ids, type, to, participant: participant && world.directory.canonical(participant) });
+  if (CONFIRMATIONS.has(type)) for (const each of ids) world.queue.confirm('message', each);
+  else if (type === 'retry') await resend(world, stanza);
+  else if (type === 'server-error') reupload(world, stanza);
+  else if ((type === 'read' || type === 'played') && to !== world.state.owner) {
+    world.records.seenByOthers.push({ kind: 'read', to, detail: ids.join(' ') });
+  }
+}
+
+export function receiveAck(world: World, { attrs }: BinaryNode): void {
+  if (attrs.error) world.records.nacks.push({ id: attrs.id ?? '', error: Number(attrs.error) });
+  world.queue.confirm(attrs.class, attrs.id);
+}

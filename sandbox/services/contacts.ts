@@ -1,0 +1,47 @@
+import { type BinaryNode, isLidUser } from '@whiskeysockets/baileys';
+import { storeBlob } from '../messages/media.ts';
+import type { Person } from '../state.ts';
+import { allChildren, child, children, found, node, seconds, textOf } from '../wire/nodes.ts';
+import type { Service, World } from '../world.ts';
+
+function describe(world: World, person: Person, protocol: string, byLid: boolean): BinaryNode | undefined {
+  const own = person === world.owner && world.link.device;
+  switch (protocol) {
+    case 'contact':
+      return node('contact', { type: 'in' });
+    case 'lid':
+      return byLid ? undefined : node('lid', { val: person.lid });
+    case 'status':
+      return node('status', { t: seconds() }, person.about);
+    case 'devices':
+      return node('devices', {}, [
+        node('device-list', {}, [
+          node('device', { id: 0 }),
+          own !== false && node('device', { id: own, 'key-index': own }),
+        ]),
+      ]);
+    default:
+      return undefined;
+  }
+}
+
+function lookUp(world: World, user: BinaryNode, protocols: string[]): BinaryNode {
+  const asked = user.attrs.jid ?? `${textOf(child(user, 'contact')).replace(/\D/g, '')}@s.whatsapp.net`;
+  const person = world.directory.find(asked);
+  if (!person) return node('user', { jid: asked }, [node('contact', { type: 'out' })]);
+  const byLid = Boolean(isLidUser(asked));
+  const answers = protocols.map((protocol) => describe(world, person, protocol, byLid));
+  return node('user', { jid: byLid ? person.lid : person.jid }, answers);
+}
+
+export const contactService: Service = {
+  'usync get usync': (world, { body }) => {
+    const protocols = allChildren(found(child(body, 'query'))).map(({ tag }) => tag);
+    const users = children(child(body, 'list'), 'user').map((user) => lookUp(world, user, protocols));
+    return [node('usync', body.attrs, [node('list', {}, users)])];
+  },
+  'w:profile:picture get picture': (world, { iq, body }) => {
+    const picture = found(world.state.pictures.get(world.directory.canonical(iq.attrs.target)));
+    return [node('picture', { id: seconds(), type: body.attrs.type, url: storeBlob(world, picture).url })];
+  },
+};

@@ -1,0 +1,157 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { deserialize, serialize } from 'node:v8';
+import { type BinaryNode, Curve, type KeyPair, type LTHashState, type proto } from '@whiskeysockets/baileys';
+import { type SignedKeyPair, signedKeyPair, type WAPatchName } from '@whiskeysockets/baileys';
+import type { SenderKeyRecord } from '@whiskeysockets/baileys/lib/Signal/Group/index.js';
+import { messageOf, WhatsAppError } from '../core/errors.ts';
+import type { Time } from './wire/nodes.ts';
+
+/** `lid` gives the phone number alongside the LID, `lid-only` withholds it. */
+export type Addressing = 'pn' | 'lid' | 'lid-only';
+
+export interface Person {
+  phone: string;
+  jid: string;
+  lid: string;
+  /** As saved in the owner's address book. */
+  name?: string;
+  pushName?: string;
+  about?: string;
+  presence?: { type: 'available' | 'unavailable'; lastSeen?: Time };
+  /** How this person appears unless a call says otherwise. */
+  addressing?: Addressing;
+}
+
+export type Role = 'member' | 'admin' | 'superadmin';
+
+export interface Group {
+  jid: string;
+  subject: string;
+  description?: string;
+  creator: string;
+  createdAt: number;
+  /** By phone JID. */
+  members: Map<string, Role>;
+  /** Phone JIDs of people who wait for approval. */
+  joinRequests: Set<string>;
+  inviteCode: string;
+  /** Only admins write. */
+  announce?: boolean;
+  /** Only admins edit the group's details. */
+  restrict?: boolean;
+  membersCanAdd?: boolean;
+  joinApproval?: boolean;
+  /** Seconds until messages disappear. */
+  timer?: number;
+  isCommunity?: boolean;
+  /** The JID of the community that it belongs to. */
+  community?: string;
+}
+
+/** A stanza that waits for the client's confirmation. */
+export interface Queued {
+  stanza: BinaryNode;
+  /** What it takes to encrypt it again, after a retry receipt. */
+  source?: { device: string; message: proto.IMessage; group?: string };
+}
+
+export interface PublicKey {
+  keyId: number;
+  publicKey: Uint8Array;
+}
+
+/** The linked device, and all that ends with it. */
+export interface Link {
+  device: number;
+  noiseKey: Buffer;
+  registrationId: number;
+  identityKey: Uint8Array;
+  signedPreKey: PublicKey & { signature: Uint8Array };
+  preKeys: PublicKey[];
+  sessions: Record<string, { baseKey?: string; record: Uint8Array }[]>;
+  senderKeys: Record<string, ReturnType<SenderKeyRecord['serialize']>>;
+  queue: Set<Queued>;
+  historySent: number;
+  /** The id of the history notification last sent. */
+  historyAwaited?: string;
+}
+
+/** Every simulated device has the same keys: making a set for each would slow large groups down. */
+export interface DeviceKeys {
+  identity: KeyPair;
+  signedPreKey: SignedKeyPair;
+}
+
+export interface AppStateAction {
+  collection: WAPatchName;
+  index: string[];
+  value: proto.ISyncActionValue;
+  removed: boolean;
+  by: 'phone' | 'client';
+}
+
+export interface Collection {
+  hash: LTHashState;
+  /** Encoded; the patch at position N leads to version N + 1. */
+  patches: Uint8Array[];
+}
+
+/** Everything that a state file keeps: plain data only. */
+export interface State {
+  /** The owner's phone JID. */
+  owner: string;
+  port?: number;
+  keys: DeviceKeys;
+  link?: Link;
+  devicesLinked: number;
+  people: Map<string, Person>;
+  /** From a LID, or another spelling of a number, to the phone JID. */
+  aliases: Map<string, string>;
+  groups: Map<string, Group>;
+  /** By direct path. */
+  blobs: Map<string, Buffer>;
+  /** By direct path; without a blob when the phone has lost it too. */
+  expiredMedia: Map<string, { mediaKey: Buffer; blob?: Buffer }>;
+  /** The direct path of each message's media, by message id. */
+  mediaPaths: Map<string, string>;
+  /** By phone JID, group JID or channel JID. */
+  pictures: Map<string, Buffer>;
+  appStateKey?: Buffer;
+  collections: Map<WAPatchName, Collection>;
+  blocked: Set<string>;
+  privacy: Record<string, string>;
+}
+
+export function newState(owner: string): State {
+  const identity = Curve.generateKeyPair();
+  const visibility = ['last', 'online', 'profile', 'status', 'readreceipts', 'groupadd', 'calladd', 'messages'];
+  return {
+    owner,
+    keys: { identity, signedPreKey: signedKeyPair(identity, 1) },
+    devicesLinked: 0,
+    people: new Map(),
+    aliases: new Map(),
+    groups: new Map(),
+    blobs: new Map(),
+    expiredMedia: new Map(),
+    mediaPaths: new Map(),
+    pictures: new Map(),
+    collections: new Map(),
+    blocked: new Set(),
+    privacy: Object.fromEntries(visibility.map((name) => [name, 'all'])),
+  };
+}
+
+export function loadState(path: string): State | undefined {
+  try {
+    return existsSync(path) ? (deserialize(readFileSync(path)) as State) : undefined;
+  } catch (error) {
+    const reason = `The sandbox's state file ${path} cannot be read: ${messageOf(error)}.`;
+    throw new WhatsAppError('bad_input', reason, 'Move it away, then pair again.');
+  }
+}
+
+export function saveState(path: string, state: State): void {
+  writeFileSync(`${path}.new`, serialize(state), { mode: 0o600 });
+  renameSync(`${path}.new`, path);
+}

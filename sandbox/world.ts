@@ -1,0 +1,125 @@
+import { EventEmitter } from 'node:events';
+import type { BinaryNode } from '@whiskeysockets/baileys';
+import { WhatsAppError } from '../core/errors.ts';
+import { Directory } from './account/directory.ts';
+import type { HistorySync } from './account/history-sync.ts';
+import type { Faults } from './faults.ts';
+import { DeliveryQueue } from './messages/queue.ts';
+import { Records } from './records.ts';
+import type { Link, Person, State } from './state.ts';
+import type { Connection } from './wire/connection.ts';
+import { type Attrs, type Content, newId, node, seconds } from './wire/nodes.ts';
+import { Device } from './wire/signal.ts';
+
+export interface Request {
+  iq: BinaryNode;
+  /** The request's first child. */
+  body: BinaryNode;
+  connection: Connection;
+}
+
+type Answer = Content | void;
+/** Handlers of `iq` requests, keyed by "namespace type first-child". Each returns its result's content. */
+export type Service = Record<string, (world: World, request: Request) => Answer | Promise<Answer>>;
+
+/** What the parts of the sandbox share. It emits `activity` after anything has happened. */
+export class World extends EventEmitter<{ activity: [] }> {
+  readonly records = new Records();
+  readonly queue = new DeliveryQueue(this);
+  readonly connections = new Set<Connection>();
+  readonly faults: Faults = new Proxy<Faults>(
+    {},
+    {
+      set: (faults, name, value) => (this.#announce(), Reflect.set(faults, name, value)),
+      deleteProperty: (faults, name) => (this.#announce(), Reflect.deleteProperty(faults, name)),
+    },
+  );
+  readonly directory = new Directory(this);
+  state: State;
+  /** Set when the account opens, before the sandbox listens. */
+  history!: HistorySync;
+  /** The connection that logged in last. */
+  client: Connection | undefined;
+  logins = 0;
+  autoReceipts = true;
+  origin = '';
+  #turn: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
+  #announcing = false;
+
+  constructor(state: State) {
+    super();
+    this.state = state;
+    this.setMaxListeners(0);
+  }
+
+  get owner(): Person {
+    return this.directory.person(this.state.owner);
+  }
+
+  get link(): Link {
+    if (this.state.link) return this.state.link;
+    throw new WhatsAppError('not_linked', 'No device is linked to the sandbox.', 'Pair one first.');
+  }
+
+  get connected(): boolean {
+    return Boolean(this.client?.live && this.client.open);
+  }
+
+  get idle(): boolean {
+    return this.#waiting === 0;
+  }
+
+  device(address: string): Device {
+    return new Device(this.state.keys, this.link, address);
+  }
+
+  /** Runs tasks one at a time, in order, since ratchets and app-state versions must not interleave. */
+  inTurn<T>(task: () => T | Promise<T>): Promise<T> {
+    this.#waiting++;
+    const result = this.#turn.then(task).finally(() => {
+      this.#waiting--;
+      this.#announce();
+    });
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+
+  /** Like `inTurn`, for a task that nobody awaits. */
+  later(task: () => unknown): void {
+    this.inTurn(task).catch((error: unknown) => this.records.errors.push(error));
+  }
+
+  /** Queues a notification, if there is a device to tell. */
+  notify(type: string, attrs: Attrs, content: Content): void {
+    if (!this.state.link) return;
+    this.queue.add({ stanza: node('notification', { type, id: newId(), t: seconds(), ...attrs }, content) });
+  }
+
+  /** Resolves with the condition's first truthy value. It is also polled, as it may look outside the sandbox. */
+  async until<T>(condition: () => T | Promise<T>, timeoutMs = 20_000): Promise<NonNullable<T>> {
+    const deadline = Date.now() + timeoutMs;
+    for (;;) {
+      const value = await condition();
+      if (value) return value;
+      if (Date.now() > deadline) {
+        const reason = `The sandbox waited ${timeoutMs} ms for ${condition.toString()}.`;
+        throw new WhatsAppError('timeout', reason, 'Check that the client is running.');
+      }
+      await new Promise<void>((resolve) => {
+        const wake = () => (clearTimeout(timer), this.off('activity', wake), resolve());
+        const timer = setTimeout(wake, 50);
+        this.on('activity', wake);
+      });
+    }
+  }
+
+  #announce(): void {
+    if (this.#announcing) return;
+    this.#announcing = true;
+    setImmediate(() => {
+      this.#announcing = false;
+      this.emit('activity');
+    });
+  }
+}
