@@ -1,0 +1,89 @@
+import { openAsBlob } from 'node:fs';
+import { extname } from 'node:path';
+import { z } from 'zod';
+import { messageOf, WhatsAppError } from '../../errors.ts';
+import type { SynthesisSettings, TranscriptionSettings } from '../speech-settings.ts';
+
+/** The published limit on an upload, and here on an answer as well. */
+const MAX_BYTES = 25 * 2 ** 20;
+/** Answers that blame this one recording or text, where any other blames the server or the settings. */
+const REFUSALS = new Set([400, 413, 415, 422]);
+
+export async function transcribe(settings: TranscriptionSettings, path: string, signal: AbortSignal): Promise<string> {
+  const audio = await openAsBlob(path);
+  if (audio.size > MAX_BYTES) throw failure('speech_refused', 'takes no recording over 25 MiB');
+  const form = new FormData();
+  // Servers go by the extension, and know WhatsApp's .opus files only as .ogg.
+  form.set('file', audio, `voice${extname(path).replace(/^(\.opus|\.oga)?$/, '.ogg')}`);
+  form.set('model', settings.model);
+  form.set('response_format', 'json');
+  if (settings.language) form.set('language', settings.language);
+  const answer = await post(settings, 'transcriptions', form, signal);
+  try {
+    return z.object({ text: z.string() }).parse(JSON.parse(answer.toString())).text.trim();
+  } catch {
+    throw failure('speech_failed', 'answered without a transcript');
+  }
+}
+
+/** Returns Ogg/Opus, the only form that phones play as a voice note. */
+export async function synthesize(settings: SynthesisSettings, text: string, signal: AbortSignal): Promise<Buffer> {
+  const request = { model: settings.model, voice: settings.voice, input: text, response_format: 'opus' };
+  const body = new Blob([JSON.stringify(request)], { type: 'application/json' });
+  const audio = await post(settings, 'speech', body, signal);
+  if (!/^OggS.{23,279}OpusHead/s.test(audio.toString('latin1', 0, 300))) {
+    throw failure('speech_failed', 'answered with something other than Ogg/Opus');
+  }
+  return audio;
+}
+
+async function post(
+  { url, apiKey, timeoutSeconds }: TranscriptionSettings | SynthesisSettings,
+  route: string,
+  body: FormData | Blob,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  const address = new URL(url);
+  address.pathname = address.pathname.replace(/\/v1\/?$/, `/v1/audio/${route}`);
+  const headers = apiKey ? { authorization: `Bearer ${secret(apiKey)}` } : undefined;
+  const deadline = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
+  try {
+    // A redirect would take a private recording to a server that the owner never named.
+    const options = { method: 'POST', headers, body, redirect: 'error' } as const;
+    const response = await fetch(address, { ...options, signal: AbortSignal.any([signal, deadline]) });
+    if (!response.ok) {
+      // The body is not shown: servers repeat the key in it.
+      await response.body?.cancel();
+      throw failure(REFUSALS.has(response.status) ? 'speech_refused' : 'speech_failed', `answered ${response.status}`);
+    }
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+      if ((size += chunk.length) > MAX_BYTES) throw failure('speech_refused', 'answered with more than 25 MiB');
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks);
+  } catch (error) {
+    if (error instanceof WhatsAppError) throw error;
+    if (deadline.aborted) throw failure('speech_failed', `did not answer within ${timeoutSeconds} seconds`);
+    throw failure(
+      'speech_unreachable',
+      `cannot be reached (${messageOf((error as Error).cause ?? 'no request made')})`,
+    );
+  }
+}
+
+function secret(reference: string): string {
+  const name = reference.slice('env:'.length);
+  const value = process.env[name]?.trim();
+  if (value) return value;
+  throw new WhatsAppError(
+    'secret_missing',
+    `The speech server's key is read from ${name}, which the process that holds the connection does not have.`,
+    `Run \`whatsapp-mcp daemon\` with ${name} set.`,
+  );
+}
+
+function failure(code: string, what: string): WhatsAppError {
+  return new WhatsAppError(code, `The speech server ${what}.`, 'Check the server, and `speech` in config.json.');
+}
