@@ -1,0 +1,51 @@
+import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { expandPath } from '../../core/data-directory.ts';
+import type { Launch } from '../../core/installation.ts';
+import { FORMATS } from './formats.ts';
+import type { Host } from './hosts.ts';
+import { isTable, type SettingsFile } from './settings-file.ts';
+
+export interface Entry {
+  host: Host;
+  name: string;
+  launch: Launch;
+  packageRoot: string;
+}
+
+export function snippetOf({ host, name, launch, packageRoot }: Entry): string {
+  const members = host.entry ? { [name]: host.entry(launch, name) } : [packageRoot];
+  return FORMATS[host.format].print({ [host.section]: members });
+}
+
+/** The file's text with the entry in it, or undefined when it is there already. */
+export function withEntry(file: SettingsFile, entry: Entry, replace = false): string | undefined {
+  const { host, name, launch, packageRoot } = entry;
+  const members = file.values[host.section];
+  if (!host.entry) {
+    const packages: unknown[] = Array.isArray(members) ? members : [];
+    const isListed = packages
+      .map((listed) => (isTable(listed) ? listed.source : listed))
+      .some((source) => typeof source === 'string' && expandPath(source, dirname(file.path)) === packageRoot);
+    return isListed ? undefined : file.edited(host.section, packages.length, packageRoot);
+  }
+
+  const existing = isTable(members) ? members[name] : undefined;
+  const wanted = host.entry(launch, name);
+  if (!existing || replace) return file.edited(host.section, name, wanted);
+  if (!isTable(existing) || !startsThisProgram(existing)) {
+    throw file.refusal(
+      `already has another server named "${name}"`,
+      'Add --replace to take its place, or --name NAME to keep both.',
+    );
+  }
+  // What the user added or tuned, such as a timeout, stays. Only the command line is ours to change.
+  const commandLine = Object.entries(wanted).filter(([key]) => ['command', 'cmd', 'args'].includes(key));
+  const merged = { ...wanted, ...existing, ...Object.fromEntries(commandLine) };
+  return isDeepStrictEqual(merged, { ...existing }) ? undefined : file.edited(host.section, name, merged);
+}
+
+function startsThisProgram({ command, cmd, args }: Record<string, unknown>): boolean {
+  const words = [command, cmd, args].flat();
+  return words.includes('serve') && words.some((word) => /(whatsapp-mcp(\.cmd)?|dist[/\\]cli\.js)$/.test(String(word)));
+}
