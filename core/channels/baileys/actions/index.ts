@@ -1,6 +1,27 @@
+import { businessActions, businessQueries } from './business.ts';
+import { channelActions, channelQueries } from './channels.ts';
+import { chatActions, chatQueries } from './chats.ts';
+import { contactActions, contactQueries } from './contacts.ts';
+import { groupActions, groupQueries } from './groups.ts';
 import { mediaQueries } from './media.ts';
+import { profileActions, profileQueries } from './profile.ts';
 
 /** Changes made on WhatsApp, other than messages. Arguments and results are plain JSON, so that they can wait in a draft. */
-export const actions = {};
+export const actions = {
+  ...businessActions,
+  ...channelActions,
+  ...chatActions,
+  ...contactActions,
+  ...groupActions,
+  ...profileActions,
+};
 
-export const queries = { ...mediaQueries };
+export const queries = {
+  ...businessQueries,
+  ...channelQueries,
+  ...chatQueries,
+  ...contactQueries,
+  ...groupQueries,
+  ...mediaQueries,
+  ...profileQueries,
+};

@@ -1,0 +1,184 @@
+import type { GroupMetadata } from '@whiskeysockets/baileys';
+import { WhatsAppError } from '../../../errors.ts';
+import { aliasOf, bareJid } from '../content/addresses.ts';
+import { updatesFromGroup } from '../content/groups.ts';
+import type { Live } from '../live.ts';
+import { inTurn } from './in-turn.ts';
+
+export interface GroupChanges {
+  subject?: string;
+  description?: string;
+  onlyAdminsSend?: boolean;
+  onlyAdminsEdit?: boolean;
+  onlyAdminsAdd?: boolean;
+  approveNewMembers?: boolean;
+}
+
+type People<Action> = { group: string; people: string[]; action: Action };
+
+const REFUSALS = new Map([
+  ['401', 'They have blocked this account, or it is not an admin.'],
+  ['403', 'Their privacy settings do not allow it. Send them the invite link.'],
+  ['404', 'They are not in the group, or not on WhatsApp.'],
+  ['408', 'They left recently. Send them the invite link.'],
+  ['409', 'They are already in the group.'],
+]);
+
+function outcomeOf({ jid = '', status }: { jid?: string; status: string }) {
+  const ok = status === '200';
+  return {
+    jid: bareJid(jid),
+    ok,
+    reason: ok ? undefined : (REFUSALS.get(status) ?? `WhatsApp refused with code ${status}.`),
+  };
+}
+
+function describe(group: GroupMetadata) {
+  return {
+    jid: group.id,
+    subject: group.subject,
+    description: group.desc ?? '',
+    size: group.size ?? group.participants.length,
+    isCommunity: group.isCommunity || undefined,
+    community: group.linkedParent,
+    timerSeconds: group.ephemeralDuration ?? 0,
+    onlyAdminsSend: Boolean(group.announce),
+    onlyAdminsEdit: Boolean(group.restrict),
+    onlyAdminsAdd: !group.memberAddMode,
+    approveNewMembers: Boolean(group.joinApprovalMode),
+  };
+}
+
+function remember(live: Live, group: GroupMetadata) {
+  live.apply(updatesFromGroup(group, live.self));
+  return describe(group);
+}
+
+/** The change is made by now, so a failure to read it back must not be reported as its failure. */
+async function refresh(live: Live, group: string) {
+  return live.socket.groupMetadata(group).then(
+    (metadata) => remember(live, metadata),
+    () => undefined,
+  );
+}
+
+function created(live: Live, group: GroupMetadata | null) {
+  if (group) return remember(live, group);
+  throw new WhatsAppError(
+    'unconfirmed',
+    'WhatsApp did not say what it created.',
+    'Look in list_groups before trying again.',
+    {
+      changed: 'unknown',
+    },
+  );
+}
+
+const linkOf = (code: string | undefined) => ({ link: code ? `https://chat.whatsapp.com/${code}` : null });
+
+export const groupActions = {
+  async createGroup(
+    live: Live,
+    { subject, people, community }: { subject: string; people: string[]; community?: string },
+  ) {
+    const { socket } = live;
+    return created(
+      live,
+      await (community ? socket.communityCreateGroup(subject, people, community) : socket.groupCreate(subject, people)),
+    );
+  },
+
+  async updateGroup(live: Live, { group, changes }: { group: string; changes: GroupChanges }) {
+    const { socket } = live;
+    const { subject, description, onlyAdminsSend, onlyAdminsEdit, onlyAdminsAdd, approveNewMembers } = changes;
+    const changed = await inTurn({
+      subject: subject !== undefined && (() => socket.groupUpdateSubject(group, subject)),
+      description: description !== undefined && (() => socket.groupUpdateDescription(group, description)),
+      onlyAdminsSend:
+        onlyAdminsSend !== undefined &&
+        (() => socket.groupSettingUpdate(group, onlyAdminsSend ? 'announcement' : 'not_announcement')),
+      onlyAdminsEdit:
+        onlyAdminsEdit !== undefined &&
+        (() => socket.groupSettingUpdate(group, onlyAdminsEdit ? 'locked' : 'unlocked')),
+      onlyAdminsAdd:
+        onlyAdminsAdd !== undefined &&
+        (() => socket.groupMemberAddMode(group, onlyAdminsAdd ? 'admin_add' : 'all_member_add')),
+      approveNewMembers:
+        approveNewMembers !== undefined &&
+        (() => socket.groupJoinApprovalMode(group, approveNewMembers ? 'on' : 'off')),
+    });
+    await refresh(live, group);
+    return { updated: changed };
+  },
+
+  async updateMembers(live: Live, { group, people, action }: People<'add' | 'remove' | 'promote' | 'demote'>) {
+    const outcomes = await live.socket.groupParticipantsUpdate(group, people, action);
+    await refresh(live, group);
+    return { people: outcomes.map(outcomeOf) };
+  },
+
+  async answerJoinRequests(live: Live, { group, people, action }: People<'approve' | 'reject'>) {
+    const outcomes = await live.socket.groupRequestParticipantsUpdate(group, people, action);
+    await refresh(live, group);
+    return { people: outcomes.map(outcomeOf) };
+  },
+
+  resetInviteLink: async ({ socket }: Live, { group }: { group: string }) =>
+    linkOf(await socket.groupRevokeInvite(group)),
+
+  async joinGroup(live: Live, { code }: { code: string }) {
+    const jid = await live.socket.groupAcceptInvite(code);
+    if (!jid) return { joined: false, note: 'An admin has to approve the request first.' };
+    return { joined: true, jid, subject: (await refresh(live, jid))?.subject };
+  },
+
+  async leaveGroup(live: Live, { group }: { group: string }) {
+    await live.socket.groupLeave(group);
+    live.apply([
+      { kind: 'members', group, change: 'remove', members: [{ jid: live.self.phoneJid, role: 'member' }], live: true },
+    ]);
+  },
+
+  createCommunity: async (live: Live, { subject, description }: { subject: string; description: string }) =>
+    created(live, await live.socket.communityCreate(subject, description)),
+
+  linkGroup: ({ socket }: Live, { community, group, linked }: { community: string; group: string; linked: boolean }) =>
+    linked ? socket.communityLinkGroup(group, community) : socket.communityUnlinkGroup(group, community),
+};
+
+export const groupQueries = {
+  async groupInfo(live: Live, { group }: { group: string }) {
+    const metadata = await live.socket.groupMetadata(group);
+    const participants = metadata.participants.map(({ id, admin }) => ({ jid: bareJid(id), role: admin ?? 'member' }));
+    return { ...remember(live, metadata), participants };
+  },
+
+  /** Baileys passes the answer on as an event, which updates the archive. */
+  listGroups: async ({ socket }: Live, _args: object) => ({
+    groups: Object.values(await socket.groupFetchAllParticipating()).map(describe),
+  }),
+
+  inviteLink: async ({ socket }: Live, { group }: { group: string }) => linkOf(await socket.groupInviteCode(group)),
+
+  previewInvite: async ({ socket }: Live, { code }: { code: string }) =>
+    describe(await socket.groupGetInviteInfo(code)),
+
+  async joinRequests(live: Live, { group }: { group: string }) {
+    const requests = await live.socket.groupRequestParticipantsList(group);
+    live.apply(requests.flatMap(({ jid, phone_number }) => aliasOf(jid, phone_number, live.self)));
+    return {
+      requests: requests.map(({ jid = '', request_time }) => ({
+        jid: bareJid(jid),
+        at: Number(request_time) * 1000 || undefined,
+      })),
+    };
+  },
+
+  async communityGroups({ socket }: Live, { community }: { community: string }) {
+    const { communityJid, linkedGroups } = await socket.communityFetchLinkedGroups(community);
+    return {
+      community: communityJid,
+      groups: linkedGroups.map(({ id = '', subject, size }) => ({ jid: id, subject, size })),
+    };
+  },
+};

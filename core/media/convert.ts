@@ -1,0 +1,65 @@
+import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import { codeOf, WhatsAppError } from '../errors.ts';
+import type { StagedFile } from '../outbox/content.ts';
+
+const STICKER_SIDE = 512;
+const MAX_VOICE_BYTES = 16 * 1024 * 1024;
+const FFMPEG_TIMEOUT_MS = 45_000;
+
+/** Playlists are left out: they would make ffmpeg read files that the caller may not attach. */
+const SOUND_FORMATS = 'ogg,mp3,wav,flac,aac,aiff,amr,caf,asf,mov,matroska';
+
+/** Phones play nothing else as a voice note. The first Ogg page holds the codec's header, with its channel count. */
+export async function isMonoOpus({ path }: StagedFile): Promise<boolean> {
+  const bytes = await readFile(path);
+  return (
+    bytes.toString('latin1', 0, 4) === 'OggS' && bytes.toString('latin1', 28, 36) === 'OpusHead' && bytes[37] === 1
+  );
+}
+
+export async function toVoiceNote({ path, fileName }: StagedFile): Promise<Buffer> {
+  const input = ['-nostdin', '-v', 'error', '-format_whitelist', SOUND_FORMATS, '-i', path];
+  const opus = ['-vn', '-map_metadata', '-1', '-ac', '1', '-ar', '48000', '-c:a', 'libopus', '-b:a', '32k'];
+  // Without `bitexact` each run picks a new stream number, and a repeated call would not look like a repeat.
+  const output = ['-fflags', '+bitexact', '-f', 'ogg', 'pipe:1'];
+  try {
+    const options = { encoding: 'buffer', maxBuffer: MAX_VOICE_BYTES, timeout: FFMPEG_TIMEOUT_MS } as const;
+    return (await promisify(execFile)('ffmpeg', [...input, ...opus, ...output], options)).stdout;
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') {
+      throw new WhatsAppError(
+        'ffmpeg_missing',
+        `A voice note must be mono Ogg/Opus, and converting ${fileName} needs ffmpeg, which is not installed.`,
+        'Install ffmpeg, or send the file with type "audio".',
+      );
+    }
+    throw new WhatsAppError(
+      'invalid_file',
+      `${fileName} holds no sound that ffmpeg can read, or is too long for a voice note.`,
+      'Send it with type "document".',
+    );
+  }
+}
+
+/** A WebP sticker, or a JPEG photo with no metadata. */
+export async function toPicture({ path, fileName }: StagedFile, type: 'sticker' | 'image'): Promise<Buffer> {
+  const { default: sharp } = await import('sharp');
+  const bytes = await readFile(path);
+  try {
+    const picture =
+      type === 'sticker'
+        ? sharp(bytes, { animated: true })
+            .resize(STICKER_SIDE, STICKER_SIDE, { fit: 'contain', background: '#0000' })
+            .webp()
+        : sharp(bytes).rotate().flatten({ background: 'white' }).jpeg({ quality: 90 });
+    return await picture.toBuffer();
+  } catch {
+    throw new WhatsAppError(
+      'invalid_file',
+      `${fileName} is not a picture that can be read.`,
+      'Use a JPEG, PNG or WebP file.',
+    );
+  }
+}
