@@ -6,11 +6,15 @@ import { disconnect, logIn, sessionService } from './account/session.ts';
 import { mediaService } from './messages/media.ts';
 import { receiveMessage } from './messages/outbound.ts';
 import { receiveAck, receiveReceipt } from './messages/receipts.ts';
+import { businessService } from './services/business.ts';
 import { receiveCall } from './services/calls.ts';
+import { channelService, receivePost } from './services/channels.ts';
 import { contactService } from './services/contacts.ts';
 import { groupMetadataService } from './services/group-metadata.ts';
+import { groupService } from './services/groups.ts';
 import { receiveChatState, receivePresence } from './services/presence.ts';
 import { privacyService } from './services/privacy.ts';
+import { profileService } from './services/profile.ts';
 import { Connection } from './wire/connection.ts';
 import { allChildren, child, node, Refusal, SERVER } from './wire/nodes.ts';
 import type { Transport } from './wire/noise.ts';
@@ -23,7 +27,11 @@ const SERVICES: Service = {
   ...mediaService,
   ...contactService,
   ...groupMetadataService,
+  ...groupService,
   ...privacyService,
+  ...profileService,
+  ...businessService,
+  ...channelService,
 };
 const OPEN_TO_ALL = new Set(['md set link_code_companion_reg', 'w:p get ping']);
 
@@ -62,7 +70,7 @@ async function receive(world: World, connection: Connection, stanza: BinaryNode)
   if (connection !== world.client) return;
   switch (stanza.tag) {
     case 'message':
-      return receiveMessage(world, connection, stanza);
+      return (stanza.attrs.to?.endsWith('@newsletter') ? receivePost : receiveMessage)(world, connection, stanza);
     case 'receipt':
       return receiveReceipt(world, stanza);
     case 'ack':

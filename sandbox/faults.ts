@@ -7,6 +7,8 @@ export interface Faults {
   loseAcks?: Times;
   /** Sends are refused with this error code, such as 463. */
   rejectSends?: number;
+  /** What the look-up of the reach-out lock answers. */
+  reachoutLockUntil?: Date;
   /** The recipient cannot decrypt a send. It asks for it again at once, or on `askForResend` with `holdRetries`. */
   undecryptableSends?: Times;
   holdRetries?: boolean;
@@ -21,6 +23,8 @@ export interface Faults {
   holdHistory?: boolean | number;
   /** Stanzas are encrypted and queued, but not sent. */
   holdDelivery?: boolean;
+  /** A first app-state sync gets a snapshot, which Baileys fetches from WhatsApp's media host unless redirected. */
+  appStateSnapshots?: boolean;
   /** The end of the offline queue is never announced. */
   omitOfflineEnd?: boolean;
   /** The phone answers no request for older history or for expired media. */

@@ -17,6 +17,8 @@ import { download, expireMedia, type MediaDetails, type MediaKind, mediaMessage 
 import { askForResend, type ReceiptOptions, sendReceipt } from './messages/receipts.ts';
 import { Records } from './records.ts';
 import { call, type CallOptions } from './services/calls.ts';
+import { addChannel, type Channel, type PostOptions, postToChannel } from './services/channels.ts';
+import { changeGroup, type GroupChange, requestToJoin } from './services/group-changes.ts';
 import { type PresenceOptions, showPresence } from './services/presence.ts';
 import { setBlocked } from './services/privacy.ts';
 import { type Group, newState, type Person } from './state.ts';
@@ -151,6 +153,23 @@ export class Sandbox extends Records {
 
   addGroup(options: GroupOptions): Group {
     return this.#world.directory.addGroup(options);
+  }
+
+  /** A change by a member or on the phone, with its notifications. */
+  changeGroup(group: string, change: GroupChange) {
+    return this.#world.inTurn(() => changeGroup(this.#world, this.group(group), change));
+  }
+
+  requestToJoin(group: string, who: string) {
+    return this.#world.inTurn(() => requestToJoin(this.#world, this.group(group), this.person(who)));
+  }
+
+  addChannel(details: Partial<Channel> & { name: string }): Channel {
+    return addChannel(this.#world, details);
+  }
+
+  postToChannel(options: PostOptions) {
+    return this.#act(postToChannel, options);
   }
 
   /** By number, JID, LID or `me`. A new number joins WhatsApp. */

@@ -4,6 +4,8 @@ import { type BinaryNode, Curve, type KeyPair, type LTHashState, type proto } fr
 import { type SignedKeyPair, signedKeyPair, type WAPatchName } from '@whiskeysockets/baileys';
 import type { SenderKeyRecord } from '@whiskeysockets/baileys/lib/Signal/Group/index.js';
 import { messageOf, WhatsAppError } from '../core/errors.ts';
+import type { Business } from './services/business.ts';
+import type { Channel } from './services/channels.ts';
 import type { Time } from './wire/nodes.ts';
 
 /** `lid` gives the phone number alongside the LID, `lid-only` withholds it. */
@@ -17,6 +19,9 @@ export interface Person {
   name?: string;
   pushName?: string;
   about?: string;
+  business?: Business;
+  /** Their privacy settings forbid adding them to a group. */
+  refusesGroups?: boolean;
   presence?: { type: 'available' | 'unavailable'; lastSeen?: Time };
   /** How this person appears unless a call says otherwise. */
   addressing?: Addressing;
@@ -108,6 +113,7 @@ export interface State {
   /** From a LID, or another spelling of a number, to the phone JID. */
   aliases: Map<string, string>;
   groups: Map<string, Group>;
+  channels: Map<string, Channel>;
   /** By direct path. */
   blobs: Map<string, Buffer>;
   /** By direct path; without a blob when the phone has lost it too. */
@@ -132,6 +138,7 @@ export function newState(owner: string): State {
     people: new Map(),
     aliases: new Map(),
     groups: new Map(),
+    channels: new Map(),
     blobs: new Map(),
     expiredMedia: new Map(),
     mediaPaths: new Map(),

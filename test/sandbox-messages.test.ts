@@ -116,8 +116,9 @@ test('sends get receipts, or an error ack', async () => {
   await sandbox.receipt({ id, type: 'read' });
   await client.event('messages.update', ({ key, update }) => key.id === id && update.status === 4);
   sandbox.faults.rejectSends = 463;
-  await client.socket.sendMessage(BOB, { text: 'refused' });
-  await client.event('messages.update', ({ update }) => update.messageStubParameters?.[0] === '463');
+  const ack = client.socket.waitForMessage<any>('REFUSED');
+  await client.socket.sendMessage(BOB, { text: 'refused' }, { messageId: 'REFUSED' });
+  assert.equal((await ack).attrs.error, '463');
   sandbox.faults.rejectSends = undefined;
   assert.ok(!sandbox.sent.some(({ text }) => text === 'refused'));
 });

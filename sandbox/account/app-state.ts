@@ -11,8 +11,9 @@ import {
   type WAPatchCreate,
   type WAPatchName,
 } from '@whiskeysockets/baileys';
+import { encryptBlob } from '../messages/media.ts';
 import type { Collection, Person } from '../state.ts';
-import { bytesOf, child, children, node, Refusal, SERVER } from '../wire/nodes.ts';
+import { bytesOf, child, children, found, node, Refusal, SERVER } from '../wire/nodes.ts';
 import type { Service, World } from '../world.ts';
 
 const KEY_ID = Buffer.from([0, 0, 0, 0, 0, 1]);
@@ -115,7 +116,23 @@ export async function patchFromPhone(world: World, changes: PhonePatch[]): Promi
   }
 }
 
-/** Always answers with patches: Baileys would fetch a snapshot from WhatsApp's own media host. */
+function snapshotNode(world: World, encoded: Uint8Array[]): BinaryNode {
+  const patches = encoded.map((bytes) => proto.SyncdPatch.decode(bytes));
+  const records = new Map<string, proto.ISyncdRecord>();
+  for (const { operation, record } of patches.flatMap(({ mutations }) => mutations)) {
+    const index = String(record?.index?.blob?.join());
+    if (record && operation === SET) records.set(index, record);
+    else records.delete(index);
+  }
+  const { version, snapshotMac: mac, keyId } = found(patches.at(-1));
+  const snapshot = proto.SyncdSnapshot.encode({ version, mac, keyId, records: [...records.values()] }).finish();
+  return node(
+    'snapshot',
+    {},
+    proto.ExternalBlobReference.encode(encryptBlob(world, snapshot, 'md-app-state')).finish(),
+  );
+}
+
 async function syncCollection(world: World, request: BinaryNode): Promise<BinaryNode> {
   const name = request.attrs.name as WAPatchName;
   const known = Number(request.attrs.version);
@@ -123,6 +140,9 @@ async function syncCollection(world: World, request: BinaryNode): Promise<Binary
   const patch = child(request, 'patch');
   if (patch && known !== patches.length) throw new Refusal(409, 'conflict');
   if (patch) await commit(world, name, proto.SyncdPatch.decode(bytesOf(patch)), 'client');
+  if (world.faults.appStateSnapshots && request.attrs.return_snapshot === 'true' && patches.length > 0) {
+    return node('collection', { name, version: patches.length }, [snapshotNode(world, patches)]);
+  }
   const news = patch ? [] : patches.slice(known).map((bytes) => node('patch', {}, bytes));
   return node('collection', { name, version: patches.length }, [node('patches', {}, news)]);
 }

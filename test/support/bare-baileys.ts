@@ -1,14 +1,19 @@
 import { Agent } from 'node:https';
 import { connect } from 'node:net';
-import makeWASocket, { BufferJSON, initAuthCreds, proto } from '@whiskeysockets/baileys';
+import makeWASocket, { BufferJSON, initAuthCreds, proto, UPLOAD_TIMEOUT } from '@whiskeysockets/baileys';
+import logger from '@whiskeysockets/baileys/lib/Utils/logger.js';
 import type { Sandbox } from '../../sandbox/index.ts';
 
 // libsignal prints whole sessions through these.
 console.info = console.warn = () => {};
+logger.level = 'silent';
 
-const quiet = () => {};
-const logger: any = { level: 'silent', child: () => logger };
-for (const level of ['trace', 'debug', 'info', 'warn', 'error']) logger[level] = quiet;
+// Baileys never clears its pre-key upload timer, which would hold every test process open for half a minute.
+const startTimer = setTimeout;
+globalThis.setTimeout = Object.assign((callback: any, delay: number, ...rest: any[]) => {
+  const timer = startTimer(callback, delay, ...rest);
+  return delay === UPLOAD_TIMEOUT ? timer.unref() : timer;
+}, startTimer) as any;
 
 export function memoryAuth() {
   const stored = new Map<string, string>();
@@ -27,15 +32,17 @@ export function memoryAuth() {
   return { creds: initAuthCreds(), keys };
 }
 
+const ORIGIN_HEADER = 'x-sandbox-origin';
+const directFetch = fetch;
+globalThis.fetch = (url: any, init: any) => {
+  const origin = init?.headers?.[ORIGIN_HEADER];
+  return directFetch(origin ? origin + new URL(url).pathname : url, init);
+};
+
 /** Sends each of Baileys' HTTPS requests, whatever its host, to the sandbox in plain HTTP. */
 function loopbackOnly(sandbox: Sandbox) {
   const fetchAgent = Object.assign(new Agent(), { createConnection: () => connect(sandbox.port, '127.0.0.1') });
-  const dispatch = (request: any, handler: any) =>
-    (globalThis as any)[Symbol.for('undici.globalDispatcher.1')].dispatch(
-      { ...request, origin: sandbox.endpoint.mediaOrigin },
-      handler,
-    );
-  return { fetchAgent, options: { dispatcher: { dispatch } } as any };
+  return { fetchAgent, options: { headers: { [ORIGIN_HEADER]: sandbox.endpoint.mediaOrigin } } };
 }
 
 /** Unmodified Baileys on the sandbox, with every event that it emits kept. */

@@ -1,0 +1,193 @@
+import { type BinaryNode, proto, QueryIds, XWAPaths } from '@whiskeysockets/baileys';
+import { digitsFrom, newInviteCode } from '../account/directory.ts';
+import { acknowledgeSend, recordSend } from '../messages/outbound.ts';
+import type { Connection } from '../wire/connection.ts';
+import { bytesOf, child, found, newId, node, Refusal, seconds, textOf, type Time } from '../wire/nodes.ts';
+import type { Request, Service, World } from '../world.ts';
+
+export interface Post {
+  id: string;
+  serverId: number;
+  at: number;
+  plaintext: Uint8Array;
+  /** The owner's. */
+  reaction?: string;
+}
+
+/** Baileys calls it a newsletter. */
+export interface Channel {
+  jid: string;
+  name: string;
+  description: string;
+  inviteCode: string;
+  /** The owner's role; a guest does not follow it. */
+  role: 'OWNER' | 'ADMIN' | 'SUBSCRIBER' | 'GUEST';
+  muted: boolean;
+  subscribers: number;
+  createdAt: number;
+  posts: Post[];
+}
+
+export interface PostOptions {
+  channel: string;
+  text?: string;
+  message?: proto.IMessage;
+  at?: Time;
+}
+
+interface Variables {
+  newsletter_id?: string;
+  input?: { key?: string; name?: string; description?: string | null };
+  updates?: { name?: string; description?: string; picture?: string };
+}
+
+export function addChannel(world: World, details: Partial<Channel> & { name: string }): Channel {
+  const { channels } = world.state;
+  const jid = `1203${digitsFrom(`${details.name}${channels.size}`)}@newsletter`;
+  const defaults = { description: '', muted: false, subscribers: 0, createdAt: seconds(), posts: [] };
+  const channel: Channel = { jid, role: 'GUEST', inviteCode: newInviteCode(), ...defaults, ...details };
+  channels.set(channel.jid, channel);
+  return channel;
+}
+
+const channelAt = (world: World, jid = '') => found(world.state.channels.get(jid));
+const runs = (channel: Channel | undefined) => channel?.role === 'OWNER' || channel?.role === 'ADMIN';
+
+function postNode({ id, serverId, at, plaintext, reaction }: Post, from?: string): BinaryNode {
+  return node('message', { from, id, server_id: serverId, t: at, type: 'text' }, [
+    node('plaintext', {}, plaintext),
+    !!reaction && node('reactions', {}, [node('reaction', { code: reaction, count: 1 })]),
+  ]);
+}
+
+function append(channel: Channel, id: string, plaintext: Uint8Array, at?: Time): Post {
+  const post = { id, serverId: 100 + channel.posts.length, at: seconds(at), plaintext };
+  channel.posts.push(post);
+  return post;
+}
+
+/** A post by the channel's admins, which reaches the linked device if the owner follows it. */
+export function postToChannel(world: World, { channel: jid, text, message, at }: PostOptions): Post {
+  const channel = channelAt(world, jid);
+  const post = append(channel, newId(), proto.Message.encode(message ?? { conversation: text }).finish(), at);
+  if (channel.role !== 'GUEST' && world.state.link) world.queue.add({ stanza: postNode(post, jid) });
+  return post;
+}
+
+export function receivePost(world: World, connection: Connection, stanza: BinaryNode): void {
+  const { id = '', to = '', server_id: serverId } = stanza.attrs;
+  const channel = world.state.channels.get(to);
+  const reaction = child(stanza, 'reaction');
+  const target = channel?.posts.find((post) => post.serverId === Number(serverId));
+  const error = world.faults.rejectSends ?? ((reaction ? target : runs(channel)) ? undefined : 403);
+  acknowledgeSend(world, connection, stanza, error);
+  if (error || !channel) return;
+  if (reaction && target) {
+    target.reaction = reaction.attrs.code;
+    world.records.seenByOthers.push({ kind: 'channel', to, detail: 'reaction' });
+  } else {
+    const { plaintext } = append(channel, id, bytesOf(child(stanza, 'plaintext')));
+    recordSend(world, connection, stanza, proto.Message.decode(plaintext));
+  }
+}
+
+function metadata(channel: Channel) {
+  return {
+    id: channel.jid,
+    state: { type: 'ACTIVE' },
+    thread_metadata: {
+      creation_time: String(channel.createdAt),
+      name: { text: channel.name },
+      description: { text: channel.description },
+      invite: channel.inviteCode,
+      picture: { id: '', direct_path: '' },
+      subscribers_count: String(channel.subscribers),
+      verification: 'UNVERIFIED',
+    },
+    viewer_metadata: { mute: channel.muted ? 'ON' : 'OFF', role: channel.role },
+  };
+}
+
+type Resolver = (world: World, variables: Variables) => unknown;
+
+/** A change by the owner. Muting is the only one that nobody else can notice. */
+function mutation(detail: string, apply: (channel: Channel, world: World, variables: Variables) => unknown): Resolver {
+  return (world, variables) => {
+    const channel = channelAt(world, variables.newsletter_id);
+    if ((detail === 'update' || detail === 'delete') && !runs(channel)) throw new Refusal(403, 'forbidden');
+    apply(channel, world, variables);
+    if (detail !== 'mute') world.records.seenByOthers.push({ kind: 'channel', to: channel.jid, detail });
+    return metadata(channel);
+  };
+}
+
+function follow(channel: Channel, following: boolean): void {
+  if (channel.role !== (following ? 'GUEST' : 'SUBSCRIBER')) return;
+  channel.role = following ? 'SUBSCRIBER' : 'GUEST';
+  channel.subscribers += following ? 1 : -1;
+}
+
+function update(channel: Channel, { state }: World, { updates = {} }: Variables): void {
+  channel.name = updates.name ?? channel.name;
+  channel.description = updates.description ?? channel.description;
+  if (updates.picture) state.pictures.set(channel.jid, Buffer.from(updates.picture, 'base64'));
+  if (updates.picture === '') state.pictures.delete(channel.jid);
+}
+
+const create: Resolver = (world, { input }) => {
+  const channel = addChannel(world, { name: found(input?.name), description: input?.description ?? '', role: 'OWNER' });
+  world.records.seenByOthers.push({ kind: 'channel', to: channel.jid, detail: 'create' });
+  return metadata(channel);
+};
+
+const lookUp: Resolver = ({ state }, { input }) =>
+  metadata(
+    found([...state.channels.values()].find(({ jid, inviteCode }) => [jid, inviteCode].includes(input?.key ?? ''))),
+  );
+
+/** By query id: where the answer goes, and what it is. */
+const QUERIES: Record<string, [string, Resolver]> = {
+  [QueryIds.CREATE]: [XWAPaths.xwa2_newsletter_create, create],
+  [QueryIds.METADATA]: [XWAPaths.xwa2_newsletter_metadata, lookUp],
+  [QueryIds.UPDATE_METADATA]: ['xwa2_newsletter_update', mutation('update', update)],
+  [QueryIds.FOLLOW]: [XWAPaths.xwa2_newsletter_join_v2, mutation('follow', (channel) => follow(channel, true))],
+  [QueryIds.UNFOLLOW]: [XWAPaths.xwa2_newsletter_leave_v2, mutation('unfollow', (channel) => follow(channel, false))],
+  [QueryIds.MUTE]: [XWAPaths.xwa2_newsletter_mute_v2, mutation('mute', (channel) => (channel.muted = true))],
+  [QueryIds.UNMUTE]: [XWAPaths.xwa2_newsletter_unmute_v2, mutation('mute', (channel) => (channel.muted = false))],
+  [QueryIds.DELETE]: [
+    XWAPaths.xwa2_newsletter_delete_v2,
+    mutation('delete', ({ jid }, { state }) => state.channels.delete(jid)),
+  ],
+  [QueryIds.SUBSCRIBERS]: [
+    XWAPaths.xwa2_newsletter_subscribers,
+    (world, variables) => ({ subscribers: channelAt(world, variables.newsletter_id).subscribers }),
+  ],
+  [QueryIds.REACHOUT_TIMELOCK]: [
+    XWAPaths.xwa2_fetch_account_reachout_timelock,
+    ({ faults: { reachoutLockUntil: until } }) => ({
+      is_active: !!until,
+      time_enforcement_ends: `${seconds(until ?? 0)}`,
+    }),
+  ],
+};
+
+function page(world: World, { iq, body: { attrs } }: Request): BinaryNode {
+  const { jid, posts } = channelAt(world, attrs.jid ?? iq.attrs.to);
+  const [since, after, before] = [Number(attrs.since ?? 0), Number(attrs.after ?? 0), Number(attrs.before ?? Infinity)];
+  const wanted = posts.filter(({ at, serverId }) => at >= since && serverId > after && serverId < before);
+  const newest = wanted.slice(-Number(attrs.count ?? 100)).map((post) => postNode(post));
+  return node('messages', { jid }, newest);
+}
+
+export const channelService: Service = {
+  'w:mex get query': (world, { body }) => {
+    const query = QUERIES[body.attrs.query_id ?? ''];
+    if (!query) throw new Refusal(501, 'feature-not-implemented');
+    const [path, resolve] = query;
+    const { variables } = JSON.parse(textOf(body)) as { variables: Variables };
+    return [node('result', {}, JSON.stringify({ data: { [path]: resolve(world, variables) } }))];
+  },
+  'newsletter get message_updates': (world, request) => [node('message_updates', {}, [page(world, request)])],
+  'newsletter get messages': (world, request) => [page(world, request)],
+  'newsletter set live_updates': () => [node('live_updates', { duration: 90 })],
+};
