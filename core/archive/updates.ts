@@ -32,6 +32,8 @@ export const MESSAGE_TYPES = [
 ] as const;
 export type MessageType = (typeof MESSAGE_TYPES)[number];
 
+export const ATTACHMENT_TYPES = ['image', 'video', 'audio', 'voice', 'document', 'sticker'] as const;
+
 export type DeliveryState = 'accepted' | 'delivered' | 'read';
 
 export interface MediaRef {
@@ -70,6 +72,8 @@ export interface NewMessage {
   secret?: Uint8Array;
   /** The message as the channel received it, less the text that it quotes. */
   raw?: Uint8Array;
+  /** The import that brought it, by which `removeImport` finds it again. */
+  importId?: string;
 }
 
 interface AmendmentBase {
@@ -105,6 +109,7 @@ export type MessageState =
   | { kind: 'delivery'; chat: string; ids: string[]; state: DeliveryState; by: string; at: number }
   | { kind: 'star'; chat: string; id: string; starred: boolean }
   | { kind: 'media-moved'; chat: string; id: string; locator: string }
+  | { kind: 'transcript'; chat: string; id: string; text: string }
   /** Deleted on the owner's devices only. */
   | { kind: 'remove'; chat: string; id: string }
   /** Erases the chat's messages up to `until`, late history included. */

@@ -1,0 +1,187 @@
+import { type Batch, logMessageEvent } from './batch.ts';
+import { blank, dropAmendment, dropAmendments, erase, eraseQuotedCopies, reportErased } from './erasure.ts';
+import { head } from './fold.ts';
+import { roleOf } from './members.ts';
+import { aliasesOf, jidOf, type Peer } from './peers.ts';
+import type { AmendmentRow, MessageRow } from './rows.ts';
+import type { Amendment, SealedAmendment } from './updates.ts';
+
+type NewRow = Omit<AmendmentRow, 'key' | 'pending'>;
+interface Edit {
+  text: string;
+  mentions?: string[];
+}
+
+/** Longer than any emoji. */
+const MAX_REACTION_LENGTH = 32;
+const TAKES_EFFECT_LATER = new Set(['edit', 'revoke', 'remove', 'sealed']);
+
+export function amend(batch: Batch, amendment: Amendment): void {
+  const chat = batch.store.peers.address(amendment.chat).peer;
+  if (batch.retention.excludes(chat)) return;
+  if (record(batch, rowOf(batch, amendment))) settle(batch, chat, amendment.target);
+}
+
+/** Stars a message, or removes it for good, whether or not it has arrived. */
+export function flag(batch: Batch, chat: number, target: string, kind: 'star' | 'remove', value = ''): void {
+  const row = { target, chat, kind, author: chat, at: batch.now, value, bytes: null };
+  if (record(batch, row)) settle(batch, batch.store.peers.of(chat), target);
+}
+
+function rowOf({ store }: Batch, amendment: Amendment): NewRow {
+  const { target, kind, at } = amendment;
+  const chat = store.peers.address(amendment.chat).id;
+  const row = { target, chat, kind, author: store.peers.address(amendment.author).id, at, value: '', bytes: null };
+  switch (amendment.kind) {
+    case 'edit':
+      return {
+        ...row,
+        value: JSON.stringify({ text: amendment.text, mentions: amendment.mentions }),
+        bytes: amendment.raw ?? null,
+      };
+    case 'reaction':
+      return { ...row, value: head(amendment.emoji, MAX_REACTION_LENGTH) };
+    case 'vote':
+      return { ...row, value: amendment.optionHashes.join() };
+    case 'sealed':
+      return { ...row, value: amendment.purpose, bytes: amendment.payload };
+    case 'revoke':
+      return row;
+  }
+}
+
+/** Keeps each author's latest amendment of a kind. Of two in the same instant, the one that came last wins. */
+function record(batch: Batch, row: NewRow): boolean {
+  const { db, peers } = batch.store;
+  const chat = peers.of(row.chat);
+  for (const earlier of batch.store.amendments(chat, row.target)) {
+    if (earlier.kind !== row.kind || peers.of(earlier.author) !== peers.of(row.author)) continue;
+    if (row.kind === 'sealed') {
+      if (earlier.bytes && row.bytes && Buffer.compare(earlier.bytes, row.bytes) === 0) return false;
+    } else if (
+      earlier.at > row.at ||
+      (earlier.value === row.value && (earlier.at === row.at || row.kind === 'revoke'))
+    ) {
+      return false;
+    } else {
+      db.run('DELETE FROM amendments WHERE key = ?', earlier.key);
+      batch.needsScrub ||= row.kind === 'edit';
+    }
+  }
+  const { target, kind, author, at, value, bytes } = row;
+  const pending = Number(TAKES_EFFECT_LATER.has(kind));
+  db.run(
+    'INSERT INTO amendments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)',
+    target,
+    row.chat,
+    kind,
+    author,
+    at,
+    pending,
+    value,
+    bytes,
+  );
+  const [message] = pending ? [] : batch.store.find(chat, target);
+  if (!message || message.type === 'deleted') return true;
+  if (kind === 'reaction')
+    logMessageEvent(batch, 'message.reaction', message, { actor: author, at, data: { emoji: value } });
+  else logMessageEvent(batch, 'message.updated', message, { actor: author, data: { change: kind } });
+  return true;
+}
+
+/** Brings a message in line with its amendments. Whichever came first, the outcome is the same. */
+export function settle(batch: Batch, chat: Peer, target: string): void {
+  const { store } = batch;
+  let amendments = store.amendments(chat, target);
+  if (amendments.length === 0) return;
+  const messages = store.find(chat, target);
+  const sealed = amendments.filter(({ kind }) => kind === 'sealed');
+  for (const amendment of sealed) messages.some((message) => open(batch, amendment, message));
+  if (sealed.length > 0) amendments = store.amendments(chat, target);
+  const ofKind = (wanted: string) => amendments.filter(({ kind }) => kind === wanted);
+  const [removal] = ofKind('remove');
+  const revokes = ofKind('revoke');
+  const edits = ofKind('edit').sort((a, b) => a.at - b.at);
+  if (removal || revokes.length > 0 || edits.length > 0) eraseQuotedCopies(batch, target);
+
+  for (const message of messages) {
+    const revoke = revokes.find(({ author }) => wrote(batch, author, message) || moderates(batch, author, chat));
+    if (removal) {
+      erase(batch, message);
+      logMessageEvent(batch, 'message.deleted', message);
+    } else if (revoke && message.type !== 'deleted') {
+      blank(batch, message);
+      logMessageEvent(batch, 'message.deleted', message, { actor: revoke.author, at: revoke.at });
+      store.db.run('UPDATE amendments SET pending = 0 WHERE key = ?', revoke.key);
+    } else if (message.type !== 'deleted' && message.type !== 'undecryptable') {
+      for (const edit of edits) if (wrote(batch, edit.author, message)) applyEdit(batch, edit, message);
+    }
+  }
+
+  if (removal || (messages.length > 0 && messages.every(({ type }) => type === 'deleted'))) {
+    dropAmendments(batch, chat, target);
+  }
+  // The message itself may never come, and its edit must not stay behind once it is revoked.
+  for (const edit of edits) {
+    const author = store.peers.of(edit.author);
+    const revoked = revokes.some(
+      (revoke) => store.peers.of(revoke.author) === author || moderates(batch, revoke.author, chat),
+    );
+    if (revoked) dropAmendment(batch, edit.key);
+  }
+}
+
+export function wrote(
+  { store: { peers } }: Pick<Batch, 'store'>,
+  author: number,
+  message: Pick<MessageRow, 'sender' | 'fromMe'>,
+): boolean {
+  const peer = peers.of(author);
+  return peer === peers.of(message.sender) || (Boolean(message.fromMe) && peer === peers.self);
+}
+
+function moderates({ store }: Batch, author: number, chat: Peer): boolean {
+  const peer = store.peers.of(author);
+  if (chat.kind === 'channel') return peer === chat;
+  return chat.kind === 'group' && (peer === store.peers.self || (roleOf(store, chat, peer) ?? 'member') !== 'member');
+}
+
+function applyEdit(batch: Batch, edit: AmendmentRow, message: MessageRow): void {
+  dropAmendment(batch, edit.key);
+  const content = batch.store.contentOf(message);
+  const { text, mentions } = JSON.parse(edit.value) as Edit;
+  const { editedAt = -Infinity } = content.extra;
+  if (message.type === 'view_once' || edit.at < editedAt || (edit.at === editedAt && text === message.text)) return;
+  batch.store.rewrite(message, {
+    ...content,
+    text,
+    raw: edit.bytes,
+    extra: { ...content.extra, mentions, editedAt: edit.at },
+  });
+  reportErased(batch, message);
+  logMessageEvent(batch, 'message.edited', message, { at: edit.at });
+}
+
+function open(batch: Batch, row: AmendmentRow, message: MessageRow): boolean {
+  const { peers } = batch.store;
+  const { secret } = batch.store.contentOf(message);
+  if (!secret || !row.bytes) return false;
+  const author = peers.of(row.author);
+  const opened = batch.unseal?.(
+    {
+      kind: 'sealed',
+      purpose: row.value as SealedAmendment['purpose'],
+      payload: row.bytes,
+      chat: jidOf(peers.of(row.chat)),
+      target: row.target,
+      author: jidOf(author),
+      at: row.at,
+    },
+    { secret, senderAliases: aliasesOf(peers.of(message.sender)), authorAliases: aliasesOf(author) },
+  );
+  if (!opened) return false;
+  batch.store.db.run('DELETE FROM amendments WHERE key = ?', row.key);
+  // What was sealed cannot name another author or target than its envelope did.
+  record(batch, { ...rowOf(batch, opened), chat: row.chat, target: row.target, author: row.author });
+  return true;
+}

@@ -1,0 +1,132 @@
+import { amend, flag } from './amendments.ts';
+import { type Batch, logEvent } from './batch.ts';
+import { eraseUnwanted } from './erasure.ts';
+import { addAlias, setSelf } from './identities.ts';
+import { changeMembers } from './members.ts';
+import { addMessage, recordDelivery, updateMedia } from './messages.ts';
+import type { PeerState } from './peers.ts';
+import { readUpTo, unreadBySnapshot } from './unread.ts';
+import type { Update } from './updates.ts';
+
+type UpdateOf<Kind> = Extract<Update, { kind: Kind }>;
+
+export function applyUpdate(batch: Batch, update: Update): void {
+  const { db, peers } = batch.store;
+  switch (update.kind) {
+    case 'message':
+      return addMessage(batch, update.message);
+    case 'edit':
+    case 'revoke':
+    case 'reaction':
+    case 'vote':
+    case 'sealed':
+      return amend(batch, update);
+    case 'delivery':
+      return recordDelivery(batch, update);
+    case 'star':
+      return flag(batch, peers.address(update.chat).id, update.id, 'star', update.starred ? 'starred' : '');
+    case 'remove':
+      return flag(batch, peers.address(update.chat).id, update.id, 'remove');
+    case 'media-moved':
+    case 'transcript':
+      return updateMedia(batch, update);
+    case 'clear':
+      return clearChat(batch, update);
+    case 'self':
+      return setSelf(batch, update);
+    case 'alias':
+      return addAlias(batch, update.phoneJid, update.lid);
+    case 'contact':
+      return updateContact(batch, update);
+    case 'chat':
+      return updateChat(batch, update);
+    case 'read':
+      return markRead(batch, update);
+    case 'members':
+      return updateMembers(batch, update);
+    case 'label':
+      if (update.deleted) db.run('DELETE FROM labels WHERE id = ?', update.id);
+      else db.run('REPLACE INTO labels VALUES (?, ?, ?)', update.id, update.name, update.color ?? null);
+      return;
+    case 'labelled': {
+      const { peer } = peers.address(update.chat);
+      const others = peer.state.labels?.filter((label) => label !== update.label) ?? [];
+      peers.update(peer, { labels: update.attached ? [...others, update.label] : others });
+      return;
+    }
+    case 'event':
+      return logEvent(batch, { ...update, chat: update.chat ? peers.address(update.chat).id : undefined });
+  }
+}
+
+function defined(fields: PeerState): PeerState {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+}
+
+function updateContact(batch: Batch, { jid, savedName, pushName, live }: UpdateOf<'contact'>): void {
+  const { id, peer } = batch.store.peers.address(jid);
+  const fields = batch.store.peers.update(peer, defined({ savedName, pushName: pushName || undefined }));
+  if (live && fields.length > 0) logEvent(batch, { type: 'contact.changed', chat: id, data: { fields } });
+}
+
+function updateChat(batch: Batch, { jid, fields, snapshot, live }: UpdateOf<'chat'>): void {
+  const { store } = batch;
+  const { id, peer } = store.peers.address(jid);
+  const { unread, lastActivityAt, ...rest } = defined(fields);
+  const { liveFields = [], clearedUntil = -1 } = peer.state;
+  const changes: PeerState = Object.fromEntries(
+    Object.entries(rest).filter(([field]) => !snapshot || !liveFields.includes(field)),
+  );
+  if (unread !== undefined) {
+    changes.unread = snapshot
+      ? unreadBySnapshot(store, peer, Math.max(0, unread), lastActivityAt)
+      : Math.max(0, unread);
+  }
+  const changed = store.peers.update(peer, changes);
+
+  if (!snapshot) store.peers.update(peer, { liveFields: [...new Set([...liveFields, ...Object.keys(rest)])] });
+  if (!snapshot && unread === 0)
+    store.peers.update(peer, { readAt: Math.max(peer.state.readAt ?? 0, newestAt(batch, jid)) });
+  if (lastActivityAt)
+    store.peers.update(peer, { lastActivityAt: Math.max(lastActivityAt, peer.state.lastActivityAt ?? 0) });
+  if ((lastActivityAt ?? 0) > clearedUntil && (snapshot || lastActivityAt || peer.kind !== 'person'))
+    store.peers.update(peer, { listed: true });
+  if (!live || changed.length === 0) return;
+  const aboutGroup = peer.kind === 'group' && changed.some((field) => field === 'subject' || field === 'description');
+  logEvent(batch, { type: aboutGroup ? 'group.changed' : 'chat.changed', chat: id, data: { fields: changed } });
+}
+
+function newestAt({ store }: Batch, jid: string): number {
+  const { peer } = store.peers.address(jid);
+  return store.page(peer, 0, peer.state.lastSeq ?? 0, 'DESC', 1)[0]?.at ?? peer.state.lastActivityAt ?? 0;
+}
+
+function markRead(batch: Batch, { chat, at, ids = [] }: UpdateOf<'read'>): void {
+  const { store } = batch;
+  const { id, peer } = store.peers.address(chat);
+  const before = peer.state.unread ?? 0;
+  const named = ids.flatMap((messageId) => store.find(peer, messageId)).sort((a, b) => b.seq - a.seq);
+  readUpTo(store, peer, named[0] ?? { at });
+  if (peer.state.markedUnread) store.peers.update(peer, { markedUnread: false });
+  if (peer.state.unread !== before) logEvent(batch, { type: 'chat.changed', chat: id, data: { fields: ['unread'] } });
+}
+
+function clearChat(batch: Batch, { chat, until, removeChat }: UpdateOf<'clear'>): void {
+  const { store } = batch;
+  const { id, peer } = store.peers.address(chat);
+  const changed = store.peers.update(peer, { clearedUntil: Math.max(until, peer.state.clearedUntil ?? 0) });
+  readUpTo(store, peer, { at: until });
+  eraseUnwanted(batch, peer);
+  if (removeChat && peer.state.lastSeq === undefined) store.peers.update(peer, { listed: false });
+  if (changed.length > 0)
+    logEvent(batch, { type: 'chat.changed', chat: id, data: { fields: [removeChat ? 'deleted' : 'cleared'] } });
+}
+
+function updateMembers(batch: Batch, update: UpdateOf<'members'>): void {
+  const { id, peer } = batch.store.peers.address(update.group);
+  if (!changeMembers(batch.store, peer, update)) return;
+  batch.reidentified.add(peer);
+  const members = update.change === 'replace' ? undefined : update.members;
+  if (update.live)
+    logEvent(batch, { type: 'group.changed', chat: id, data: { fields: ['members'], change: update.change, members } });
+}

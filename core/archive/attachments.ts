@@ -1,0 +1,59 @@
+import { type MessageRow, timeOf } from './rows.ts';
+import { type Range, take, type Visible } from './scope.ts';
+import { search, type Search } from './search.ts';
+import { ATTACHMENT_TYPES, type MessageType } from './updates.ts';
+
+/** People describe a file just before or after they send it. */
+const NEARBY_MS = 5 * 60_000;
+const NEARBY_MESSAGES = 3;
+
+export interface FoundAttachment {
+  row: MessageRow;
+  /** The neighbouring message that matched, when the attachment itself did not. */
+  nearby?: MessageRow;
+}
+
+/** Attachments whose name, caption or transcript matches, or next to a text that does. Newest first. */
+export function* searchAttachments(visible: Visible, query: Search, expected: number): Generator<FoundAttachment> {
+  const types: readonly MessageType[] = query.types ?? ATTACHMENT_TYPES.filter((type) => type !== 'sticker');
+  if (query.terms.length === 0) {
+    for (const row of search(visible, { ...query, types }, expected)) yield { row };
+    return;
+  }
+
+  const { peers } = visible.store;
+  const [low, high] = visible.bounds(query);
+  const wanted = (row: MessageRow) =>
+    types.includes(row.type) &&
+    row.seq >= low &&
+    row.seq <= high &&
+    visible.covers(row.at, query) &&
+    (!query.sender || peers.of(row.sender) === query.sender);
+  const wider: Range = { since: timeOf(low) - NEARBY_MS, until: timeOf(high) + NEARBY_MS };
+  const found = new Map<number, FoundAttachment>();
+  function* release(laterThan: number): Generator<FoundAttachment> {
+    const ready = [...found.values()].filter(({ row }) => row.at > laterThan).sort((a, b) => b.row.seq - a.row.seq);
+    for (const { row } of ready) found.delete(row.seq);
+    yield* ready;
+  }
+
+  for (const hit of search(visible, { terms: query.terms, chats: query.chats, ...wider }, 100)) {
+    // No hit from here on can be near these.
+    if (found.size > 0) yield* release(hit.at + NEARBY_MS + 1000);
+    if (wanted(hit)) found.set(hit.seq, { row: hit });
+    if (hit.type !== 'text') continue;
+    const chat = peers.of(hit.chat);
+    const around = [
+      ...take(
+        visible.rows(chat, { beforeSeq: hit.seq, since: hit.at - NEARBY_MS }, 'DESC', NEARBY_MESSAGES),
+        NEARBY_MESSAGES,
+      ),
+      ...take(
+        visible.rows(chat, { afterSeq: hit.seq, until: hit.at + NEARBY_MS }, 'ASC', NEARBY_MESSAGES),
+        NEARBY_MESSAGES,
+      ),
+    ];
+    for (const row of around) if (wanted(row) && !found.has(row.seq)) found.set(row.seq, { row, nearby: hit });
+  }
+  yield* release(-Infinity);
+}

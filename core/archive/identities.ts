@@ -1,0 +1,92 @@
+import { settle } from './amendments.ts';
+import type { Batch } from './batch.ts';
+import { eraseUnwanted } from './erasure.ts';
+import { mergeTwins } from './messages.ts';
+import type { Peer, PeerState } from './peers.ts';
+import { readUpTo } from './unread.ts';
+
+export function setSelf(
+  batch: Batch,
+  { phoneJid, lid, name }: { phoneJid: string; lid?: string; name?: string },
+): void {
+  const { peers } = batch.store;
+  const { peer } = peers.address(phoneJid);
+  if (peers.self && peers.self !== peer) peers.update(peers.self, { isMe: false });
+  if (peers.update(peer, { isMe: true, pushName: name ?? peer.state.pushName }).includes('isMe'))
+    batch.reidentified.add(peer);
+  if (lid) unite(batch, phoneJid, lid);
+}
+
+export function addAlias(batch: Batch, phoneJid: string, lid: string): void {
+  const { peers } = batch.store;
+  const [byPhone, byLid] = [peers.find(phoneJid), peers.find(lid)];
+  if (!phoneJid.endsWith('@s.whatsapp.net') || !lid.endsWith('@lid')) return;
+  // Whoever shared an identity with the account could speak, and approve, in its name.
+  if (byLid?.state.isMe || (byPhone?.state.isMe && (byPhone.state.lid || byLid?.state.phoneJid))) return;
+  unite(batch, phoneJid, lid);
+}
+
+function unite(batch: Batch, phoneJid: string, lid: string): void {
+  const { store } = batch;
+  const { peer } = store.peers.address(phoneJid);
+  const { peer: other } = store.peers.address(lid);
+  if (peer === other) return;
+  const twinIds = sharedIds(batch, peer, other);
+  store.peers.absorb(peer, other);
+  store.peers.update(peer, { ...mergedState(peer.state, other.state), phoneJid, lid });
+  for (const id of twinIds) mergeTwins(batch, peer, id);
+  eraseUnwanted(batch, peer);
+  const { readAt } = peer.state;
+  if (readAt !== undefined) readUpTo(store, peer, { at: readAt });
+  batch.reidentified.add(peer);
+}
+
+function sharedIds({ store }: Batch, a: Peer, b: Peer): string[] {
+  if (a.state.lastSeq === undefined || b.state.lastSeq === undefined) return [];
+  const sql = 'SELECT id FROM messages WHERE chat = ? INTERSECT SELECT id FROM messages WHERE chat = ?';
+  return a.addresses.flatMap((one) =>
+    b.addresses.flatMap((another) => store.db.all<{ id: string }>(sql, one.id, another.id).map(({ id }) => id)),
+  );
+}
+
+function mergedState(a: PeerState, b: PeerState): PeerState {
+  const latest = (field: 'lastSeq' | 'lastActivityAt' | 'readAt' | 'clearedUntil') =>
+    a[field] === undefined || b[field] === undefined ? (a[field] ?? b[field]) : Math.max(a[field], b[field]);
+  const union = (field: 'labels' | 'liveFields') =>
+    (a[field] || b[field]) && [...new Set([...(a[field] ?? []), ...(b[field] ?? [])])];
+  const liveOnlyInB = Object.entries(b).filter(
+    ([field]) => b.liveFields?.includes(field) && !a.liveFields?.includes(field),
+  );
+  return {
+    ...b,
+    ...a,
+    ...Object.fromEntries(liveOnlyInB),
+    savedName: a.savedName || b.savedName,
+    listed: a.listed || b.listed,
+    // A chat that is locked under either address stays hidden.
+    locked: a.locked || b.locked,
+    unread: (a.unread ?? 0) + (b.unread ?? 0),
+    lastSeq: latest('lastSeq'),
+    lastActivityAt: latest('lastActivityAt'),
+    readAt: latest('readAt'),
+    clearedUntil: latest('clearedUntil'),
+    labels: union('labels'),
+    liveFields: union('liveFields'),
+  };
+}
+
+/** Settles again whatever waited on who someone is. Once a batch, as a pairing brings aliases by the thousand. */
+export function settleReidentified(batch: Batch): void {
+  const { db, peers } = batch.store;
+  if (batch.reidentified.size === 0) return;
+  for (const { chat, id } of db.all<{ chat: number; id: string }>('DELETE FROM contested RETURNING chat, id')) {
+    mergeTwins(batch, peers.of(chat), id);
+  }
+  const addresses = JSON.stringify([...batch.reidentified].flatMap((peer) => peer.addresses.map(({ id }) => id)));
+  const waiting = db.all<{ chat: number; target: string }>(
+    `WITH changed AS (SELECT value FROM json_each(?))
+      SELECT DISTINCT chat, target FROM amendments WHERE pending AND (chat IN changed OR author IN changed OR kind = 'sealed')`,
+    addresses,
+  );
+  for (const { chat, target } of waiting) settle(batch, peers.of(chat), target);
+}

@@ -1,0 +1,57 @@
+import type { Batch } from './batch.ts';
+import { erase } from './erasure.ts';
+import { fold } from './fold.ts';
+import type { Peer } from './peers.ts';
+import { extraOf, firstSeqAt, lastSeqAt, MESSAGE_COLUMNS, type MessageRow } from './rows.ts';
+import type { Content, Envelope } from './store.ts';
+import type { MessageType } from './updates.ts';
+
+const MINUTE_MS = 60_000;
+const ROWS_IN_A_MINUTE = 1000;
+
+/** A person or chat that is known only by a name in an export. */
+export function isImportedJid(jid: string): boolean {
+  return jid.endsWith('@imported');
+}
+
+/**
+ * What an export's copy of a message shares with the synced one. An export has no ids and often no seconds, writes a
+ * mention as a name or a number, and may not say what kind an attachment was.
+ */
+export function twinKey({
+  at,
+  fromMe,
+  type,
+  text,
+}: {
+  at: number;
+  fromMe: boolean | number;
+  type: MessageType;
+  text: string;
+}): string {
+  const words =
+    type === 'text' ? fold(text.replace(/@\u2068[^\u2069]*\u2069|@\d{5,}/g, '@')) : type === 'notice' ? '\u0001' : '';
+  return `${Math.floor(at / MINUTE_MS)} ${Number(fromMe)} ${words}`;
+}
+
+/** A synced message takes the place of one imported copy, and keeps that copy's file, which WhatsApp may no longer have. */
+export function replaceImportedCopy(batch: Batch, chat: Peer, envelope: Envelope, content: Content): void {
+  const minute = envelope.at - (envelope.at % MINUTE_MS);
+  const key = twinKey({ ...envelope, ...content });
+  const copy = batch.store
+    .page(chat, firstSeqAt(minute), lastSeqAt(minute + MINUTE_MS - 1), 'ASC', ROWS_IN_A_MINUTE)
+    .find((row) => extraOf(row).importId !== undefined && twinKey(row) === key);
+  if (!copy) return;
+  const { media, transcript } = extraOf(copy);
+  const inherits = media?.locator && content.extra.media && content.type === copy.type;
+  if (inherits) Object.assign(content.extra, { media: { ...content.extra.media, locator: media.locator }, transcript });
+  erase(batch, inherits ? { ...copy, extra: null } : copy);
+}
+
+/** Returns how many messages went. */
+export function eraseImport(batch: Batch, importId: string, limit: number): number {
+  const sql = `SELECT ${MESSAGE_COLUMNS} FROM messages m WHERE import_id = ? LIMIT ?`;
+  const rows = batch.store.db.all<MessageRow>(sql, importId, limit);
+  for (const row of rows) erase(batch, row);
+  return rows.length;
+}

@@ -1,0 +1,234 @@
+import { EventEmitter } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Database } from '../storage/database.ts';
+import { applyUpdate } from './apply.ts';
+import type { Batch } from './batch.ts';
+import { erase, eraseUnwanted } from './erasure.ts';
+import { Alarm, EVENT_LIFETIME_MS, sweep } from './expiry.ts';
+import { settleReidentified } from './identities.ts';
+import { eraseImport } from './imported.ts';
+import { memberList } from './members.ts';
+import { aliasesOf, jidOf } from './peers.ts';
+import { Retention, type RetentionOptions } from './retention.ts';
+import { archiveSchema } from './schema.ts';
+import { type Scope, take, Visible } from './scope.ts';
+import { type Erased, Store } from './store.ts';
+import type { GroupMember, Unseal, Update } from './updates.ts';
+import { ArchiveView } from './view.ts';
+
+export type { Chat, ChatSummary, Contact, Listed } from './chats.ts';
+export type { ArchiveEvent, EventPage, EventQuery } from './events.ts';
+export { twinKey } from './imported.ts';
+export type { Message } from './render.ts';
+export type { StoredMessage } from './rows.ts';
+export type { Scope, Window } from './scope.ts';
+export type { ChatRef, Hit } from './view.ts';
+export type { ArchiveView, Erased };
+
+interface Hooks {
+  /** Inside the transaction, so that other copies go with it. */
+  erased: [messages: Erased[]];
+  /** The files no longer hold what was erased. */
+  scrubbed: [];
+  /** After a commit that logged events. */
+  events: [];
+  /** After a commit that stored new messages, from any source. */
+  stored: [];
+  /** Background work failed, and will be tried again. */
+  trouble: [error: unknown];
+}
+
+/** How long one slice of a long job holds the thread. */
+const SLICE_MS = 20;
+const SCRUB_DELAY_MS = 50;
+const RETRY_MS = 2000;
+
+/** Everything that the account has seen, as the phone shows it. */
+export class Archive extends EventEmitter<Hooks> {
+  readonly db: Database;
+  unseal: Unseal | undefined;
+  readonly #retention: Retention;
+  readonly #sweeper = new Alarm(() => this.#inBackground(this.#sweeper, () => this.#sweep()));
+  readonly #scrubber = new Alarm(() => this.#inBackground(this.#scrubber, () => this.#scrub()));
+  #loaded: Store | undefined;
+  #started = false;
+  #scrubOwed = false;
+
+  constructor(path: string, options: RetentionOptions = {}) {
+    super();
+    this.#retention = new Retention(options);
+    this.db = new Database(path, archiveSchema);
+    this.db.exec('PRAGMA cache_size = -32000');
+  }
+
+  get #store(): Store {
+    return (this.#loaded ??= new Store(this.db));
+  }
+
+  get self(): { phoneJid: string; lid?: string; name?: string } | undefined {
+    const { self } = this.#store.peers;
+    return self && { phoneJid: jidOf(self), lid: self.state.lid, name: self.state.pushName };
+  }
+
+  /** After `db.claim`: erases what ran out meanwhile, and from then on each thing when it is due. */
+  start(): void {
+    this.reload();
+    this.#started = true;
+    this.#inBackground(this.#sweeper, () => this.#sweep());
+    // The owner before this one may have died between an erasure and its scrub.
+    this.scrubSoon();
+  }
+
+  /** Forgets what is cached, after another process has written. */
+  reload(): void {
+    this.#loaded = undefined;
+  }
+
+  close(): void {
+    this.#started = false;
+    if (this.#scrubOwed) this.#inBackground(this.#scrubber, () => this.#scrub());
+    this.#sweeper.cancel();
+    this.#scrubber.cancel();
+    this.db.close();
+  }
+
+  view(scope: Scope, zone: string): ArchiveView {
+    return new ArchiveView(new Visible(() => this.#store, scope, this.#retention), zone);
+  }
+
+  /** One transaction, or part of the caller's. Returns how many messages were new. */
+  apply(updates: Iterable<Update>): number {
+    return this.#write((batch) => {
+      for (const update of updates) applyUpdate(batch, update);
+      return batch.stored;
+    });
+  }
+
+  /** For history and imports: many short transactions, with reads let through between them, and no events. */
+  async applyInSlices(updates: Iterable<Update>): Promise<number> {
+    const iterator = updates[Symbol.iterator]();
+    let stored = 0;
+    await this.#inSlices((batch, size) => {
+      const slice = take({ [Symbol.iterator]: () => ({ next: () => iterator.next() }) }, size);
+      for (const update of slice) applyUpdate(batch, update);
+      stored += batch.stored;
+      return slice.length === size;
+    });
+    return stored;
+  }
+
+  /** Erases the messages that carry this `importId`, and returns how many there were. */
+  async removeImport(importId: string): Promise<number> {
+    let total = 0;
+    await this.#inSlices((batch, size) => {
+      const removed = eraseImport(batch, importId, size);
+      total += removed;
+      return removed === size;
+    });
+    return total;
+  }
+
+  /** Takes back a message that was stored for a send that then failed. It leaves no tombstone. */
+  forget(chat: string, id: string): void {
+    this.#write((batch) => {
+      const peer = batch.store.peers.find(chat);
+      for (const row of peer ? batch.store.find(peer, id) : []) if (row.fromMe) erase(batch, row);
+    });
+  }
+
+  hasConversation(jid: string): boolean {
+    const state = this.#store.peers.find(jid)?.state;
+    return Boolean(state && (state.lastSeq !== undefined || state.listed));
+  }
+
+  /** The canonical JID first. An unknown JID is its own only alias. */
+  aliasesOf(jid: string): string[] {
+    const peer = this.#store.peers.find(jid);
+    return peer ? aliasesOf(peer) : [jid];
+  }
+
+  groupMembers(jid: string): GroupMember[] {
+    return memberList(this.#store, this.#store.peers.find(jid));
+  }
+
+  consumerCursor(name: string): string | undefined {
+    return this.db.get<{ cursor: string }>('SELECT cursor FROM consumers WHERE name = ?', name)?.cursor;
+  }
+
+  setConsumerCursor(name: string, cursor: string): void {
+    this.db.write(() => this.db.run('REPLACE INTO consumers VALUES (?, ?)', name, cursor));
+  }
+
+  /** Empties the write-ahead log shortly, for anyone who has erased text from this file. */
+  scrubSoon(): void {
+    this.#scrubOwed = true;
+    this.#scrubber.ringBy(Date.now() + SCRUB_DELAY_MS);
+  }
+
+  #write<T>(work: (batch: Batch) => T, quiet = false): T {
+    return this.db.write(() => {
+      this.db.onRollback(() => this.reload());
+      const batch: Batch = {
+        store: this.#store,
+        retention: this.#retention,
+        unseal: this.unseal,
+        now: Date.now(),
+        quiet,
+        erased: [],
+        reidentified: new Set(),
+        needsScrub: false,
+        logged: false,
+        stored: 0,
+        nextDue: Infinity,
+      };
+      const result = work(batch);
+      settleReidentified(batch);
+      batch.store.flush();
+      if (batch.erased.length > 0) this.emit('erased', batch.erased);
+      this.db.onCommit(() => this.#committed(batch));
+      return result;
+    });
+  }
+
+  #committed({ needsScrub, logged, stored, nextDue, now }: Batch): void {
+    if (needsScrub) this.scrubSoon();
+    if (this.#started) this.#sweeper.ringBy(logged ? Math.min(nextDue, now + EVENT_LIFETIME_MS) : nextDue);
+    if (stored > 0) this.emit('stored');
+    if (logged) this.emit('events');
+  }
+
+  /** Much of a slice's cost comes at its commit, so its size follows from how long the last one took. */
+  async #inSlices(step: (batch: Batch, size: number) => boolean): Promise<void> {
+    for (let size = 100; ; await nextTurn()) {
+      const began = performance.now();
+      if (!this.#write((batch) => step(batch, size), true)) return;
+      const ratio = SLICE_MS / (performance.now() - began);
+      size = Math.max(20, Math.round(size * Math.min(1.25, Math.max(0.8, ratio))));
+    }
+  }
+
+  #sweep(): void {
+    this.#write((batch) => {
+      for (const jid of this.#retention.excludedJids) {
+        const peer = batch.store.peers.find(jid);
+        if (peer) eraseUnwanted(batch, peer);
+      }
+      sweep(batch);
+    });
+  }
+
+  #scrub(): void {
+    if (!this.db.scrub()) return this.#scrubber.ringBy(Date.now() + RETRY_MS);
+    this.#scrubOwed = false;
+    this.emit('scrubbed');
+  }
+
+  #inBackground(alarm: Alarm, work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      alarm.ringBy(Date.now() + RETRY_MS);
+      this.emit('trouble', error);
+    }
+  }
+}

@@ -1,0 +1,172 @@
+import { flag, settle, wrote } from './amendments.ts';
+import { type Batch, logEvent, logMessageEvent } from './batch.ts';
+import { blank, dropAmendments, eraseQuotedCopies, reportErased } from './erasure.ts';
+import { replaceImportedCopy } from './imported.ts';
+import type { Peer } from './peers.ts';
+import { DELIVERY_STATES, extraOf, type MessageRow } from './rows.ts';
+import type { Content, Envelope } from './store.ts';
+import { canBeUnread, countArrival, countErasure } from './unread.ts';
+import type { MessageState, NewMessage } from './updates.ts';
+
+export function addMessage(batch: Batch, message: NewMessage): void {
+  const { store, now } = batch;
+  const { id, at, type, expiresAt = null } = message;
+  const { id: chatAddress, peer: chat } = store.peers.address(message.chat);
+  if (!batch.retention.keeps(chat, at, now)) {
+    if (batch.retention.excludes(chat)) store.peers.update(chat, { listed: true });
+    eraseQuotedCopies(batch, id);
+    return dropAmendments(batch, chat, id);
+  }
+  if (expiresAt !== null && expiresAt <= now) return flag(batch, chatAddress, id, 'remove');
+
+  const sender = store.peers.address(message.sender).id;
+  const envelope = { chat: chatAddress, id, sender, fromMe: Number(message.fromMe), at, expiresAt };
+  const content = contentOf(batch, chat, message);
+  const namesakes = store.find(chat, id);
+  const twin = namesakes.find((row) => sameAuthor(batch, row, envelope));
+  const live = message.source === 'live';
+  batch.nextDue = Math.min(batch.nextDue, expiresAt ?? Infinity, at + batch.retention.lifetimeMs);
+
+  if (twin) {
+    const wasUnreadable = twin.type === 'undecryptable';
+    combine(batch, twin, content, expiresAt);
+    if (live && wasUnreadable && twin.type !== 'undecryptable') logArrival(batch, envelope, type);
+    return settle(batch, chat, id);
+  }
+  const amendments = store.amendments(chat, id);
+  if (amendments.some(({ kind }) => kind === 'remove')) return;
+  if (namesakes.length > 0) store.db.run('INSERT OR IGNORE INTO contested VALUES (?, ?)', chatAddress, id);
+  if (message.source === 'import') store.peers.update(chat, { hasImports: true });
+  else if (chat.state.hasImports) replaceImportedCopy(batch, chat, envelope, content);
+  store.insert(envelope, content);
+  batch.stored++;
+  if (type === 'deleted' || type === 'view_once') eraseQuotedCopies(batch, id);
+  if (live) {
+    if (canBeUnread({ fromMe: envelope.fromMe, type })) countArrival(store, chat, at);
+    logArrival(batch, envelope, type);
+  }
+  if (amendments.length > 0) settle(batch, chat, id);
+}
+
+function logArrival(batch: Batch, message: Envelope, type: string): void {
+  // A placeholder has its own event, so that `message.received` comes once and with the text.
+  const what = type === 'undecryptable' ? type : message.fromMe ? 'sent' : 'received';
+  logEvent(batch, { type: `message.${what}`, at: message.at, chat: message.chat, actor: message.sender, message });
+}
+
+function contentOf({ store }: Batch, chat: Peer, message: NewMessage): Content {
+  const { type, text, secret, raw, media, mentions, forwarded, pollOptions, details, delivery, importId } = message;
+  if (type === 'deleted') return { type, text: '', extra: { importId } };
+  let { quote } = message;
+  if (quote?.text) {
+    // The copy is kept only while it is all that the archive knows of the quoted message.
+    const known =
+      chat.state.clearedUntil !== undefined ||
+      store.find(chat, quote.id).some((row) => row.type !== 'undecryptable') ||
+      store.amendments(chat, quote.id).some(({ kind }) => kind === 'edit' || kind === 'revoke' || kind === 'remove');
+    if (known) quote = { id: quote.id, sender: quote.sender };
+  }
+  return {
+    type,
+    text,
+    secret,
+    raw,
+    extra: { media, quote, mentions, forwarded, pollOptions, details, delivery, importId },
+  };
+}
+
+function sameAuthor(batch: Batch, a: Envelope, b: Envelope): boolean {
+  return a.fromMe === b.fromMe && (Boolean(a.fromMe) || wrote(batch, a.sender, b));
+}
+
+/** Of two copies of one message, the one that is further along wins. */
+function progress({ type, extra }: Content): number {
+  if (type === 'undecryptable') return -1;
+  return type === 'deleted' ? Infinity : (extra.editedAt ?? 0);
+}
+
+function combine(batch: Batch, row: MessageRow, other: Content, expiresAt: number | null): void {
+  const { store } = batch;
+  const held = store.contentOf(row);
+  if (expiresAt !== null && row.expiresAt === null)
+    store.db.run('UPDATE messages SET expires_at = ? WHERE seq = ?', expiresAt, row.seq);
+  if (progress(other) > progress(held)) {
+    if (other.type === 'deleted') return blank(batch, row);
+    store.rewrite(row, other);
+    if (held.type !== 'undecryptable') reportErased(batch, row);
+  } else if (progress(other) === progress(held) && held.type === other.type) {
+    // A message stored when it was sent learns its file's place and its state from the copy that comes back.
+    const media = held.extra.media?.locator ? held.extra.media : (other.extra.media ?? held.extra.media);
+    const delivery = DELIVERY_STATES.findLast(
+      (state) => state === held.extra.delivery || state === other.extra.delivery,
+    );
+    const fuller = {
+      ...held,
+      secret: held.secret ?? other.secret,
+      raw: held.raw ?? other.raw,
+      extra: { ...held.extra, media, delivery },
+    };
+    const learnt =
+      fuller.secret != held.secret ||
+      fuller.raw != held.raw ||
+      media !== held.extra.media ||
+      delivery !== held.extra.delivery;
+    if (learnt) store.rewrite(row, fuller);
+  }
+}
+
+/** Makes one message of the copies that were stored under two aliases before they were known to be one person. */
+export function mergeTwins(batch: Batch, chat: Peer, id: string): void {
+  const { store } = batch;
+  const kept: MessageRow[] = [];
+  for (const row of store.find(chat, id)) {
+    const twin = kept.find((other) => sameAuthor(batch, other, row));
+    if (!twin) {
+      kept.push(row);
+      continue;
+    }
+    const content = store.contentOf(row);
+    countErasure(store, row);
+    store.delete(row);
+    combine(batch, twin, content, row.expiresAt);
+    if (content.text !== twin.text) reportErased(batch, twin);
+  }
+  if (kept.length > 1) store.db.run('INSERT OR IGNORE INTO contested VALUES (?, ?)', chat.id, id);
+  settle(batch, chat, id);
+}
+
+export function recordDelivery(
+  batch: Batch,
+  { chat, ids, state, by, at }: Extract<MessageState, { kind: 'delivery' }>,
+): void {
+  const { store } = batch;
+  const address = store.peers.address(chat);
+  if (batch.retention.excludes(address.peer)) return;
+  const recipient = store.peers.address(by).id;
+  for (const id of ids) {
+    const advanced = store.db.run(
+      `INSERT INTO receipts VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET rank = excluded.rank, at = excluded.at WHERE excluded.rank > rank`,
+      id,
+      address.id,
+      recipient,
+      DELIVERY_STATES.indexOf(state),
+      at,
+    );
+    const row = advanced > 0 && store.find(address.peer, id).find(({ fromMe }) => fromMe);
+    if (row)
+      logMessageEvent(batch, 'message.updated', row, { actor: recipient, at, data: { change: 'delivery', state } });
+  }
+}
+
+export function updateMedia(batch: Batch, update: Extract<MessageState, { kind: 'media-moved' | 'transcript' }>): void {
+  const { store } = batch;
+  const chat = store.peers.find(update.chat);
+  const [row] = chat ? store.find(chat, update.id) : [];
+  const { media, transcript } = row ? extraOf(row) : {};
+  if (!row || !media) return;
+  if (update.kind === 'media-moved') return store.patch(row, { media: { ...media, locator: update.locator } });
+  if (transcript === update.text) return;
+  store.patch(row, { transcript: update.text });
+  logMessageEvent(batch, 'message.updated', row, { data: { change: 'transcript' } });
+}

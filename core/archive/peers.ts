@@ -1,0 +1,183 @@
+import { isPhoneJid, phoneOf } from '../phone.ts';
+import type { Database } from '../storage/database.ts';
+import { firstSeqAt } from './rows.ts';
+import type { ChatFields } from './updates.ts';
+
+export type ChatKind = 'person' | 'group' | 'channel' | 'broadcast';
+
+export interface PeerState extends ChatFields {
+  isMe?: boolean;
+  phoneJid?: string;
+  lid?: string;
+  savedName?: string;
+  pushName?: string;
+  /** Whether it belongs in the chat list. */
+  listed?: boolean;
+  /** The `seq` of its newest message. */
+  lastSeq?: number;
+  readAt?: number;
+  clearedUntil?: number;
+  hasImports?: boolean;
+  /** The fields that a snapshot may no longer override. */
+  liveFields?: string[];
+  labels?: string[];
+}
+
+/** A person, group or channel, under all of its addresses. */
+export interface Peer {
+  id: number;
+  kind: ChatKind;
+  addresses: Address[];
+  state: PeerState;
+}
+
+export interface Address {
+  id: number;
+  jid: string;
+  peer: Peer;
+}
+
+export function kindOf(jid: string): ChatKind {
+  if (jid.endsWith('@g.us')) return 'group';
+  if (jid.endsWith('@newsletter')) return 'channel';
+  return jid.endsWith('@broadcast') ? 'broadcast' : 'person';
+}
+
+export function jidOf({ state, addresses }: Peer): string {
+  return state.phoneJid ?? state.lid ?? addresses[0]?.jid ?? '';
+}
+
+export function aliasesOf(peer: Peer): string[] {
+  return [...new Set([jidOf(peer), ...peer.addresses.map(({ jid }) => jid)])];
+}
+
+export function nameOf(peer: Peer): string {
+  const { savedName, subject, pushName } = peer.state;
+  return savedName || subject || pushName || unnamed(jidOf(peer));
+}
+
+export function unnamed(jid: string): string {
+  return phoneOf(jid) ?? jid;
+}
+
+/** Where a chat stands in the list, on the scale of `seq`. */
+export function activityOf({ state }: Peer): number {
+  return state.lastSeq ?? firstSeqAt(state.lastActivityAt ?? 0);
+}
+
+/** Every identity, in memory. Changes reach the database with `flush`. */
+export class Peers {
+  readonly all = new Set<Peer>();
+  self: Peer | undefined;
+  /** Rises whenever a name or an identity changes, so that what is derived from them can be kept until then. */
+  namesVersion = 0;
+  readonly #db: Database;
+  readonly #byJid = new Map<string, Address>();
+  readonly #byId = new Map<number, Address>();
+  readonly #changed = new Set<Peer>();
+  #listed: Peer[] | undefined;
+  #sorted = false;
+  #unread: Peer[] | undefined;
+
+  constructor(db: Database) {
+    this.#db = db;
+    const peers = new Map<number, Peer>();
+    const rows = db.all<{ id: number; jid: string; peer: number; state: string }>(
+      'SELECT a.id, a.jid, a.peer, p.state FROM addresses a JOIN peers p ON p.id = a.peer ORDER BY a.id',
+    );
+    for (const { id, jid, peer: peerId, state } of rows) {
+      const peer = peers.get(peerId) ?? {
+        id: peerId,
+        kind: kindOf(jid),
+        addresses: [],
+        state: JSON.parse(state) as PeerState,
+      };
+      peers.set(peerId, peer);
+      this.#remember({ id, jid, peer });
+      if (peer.state.isMe) this.self = peer;
+    }
+  }
+
+  find(jid: string): Peer | undefined {
+    return this.#byJid.get(jid)?.peer;
+  }
+
+  /** The identity behind an address that a row refers to. */
+  of(addressId: number): Peer {
+    const address = this.#byId.get(addressId);
+    if (!address) throw new Error(`The archive refers to address ${addressId}, which it does not hold`);
+    return address.peer;
+  }
+
+  /** Adds the address if it is new. */
+  address(jid: string): Address {
+    const known = this.#byJid.get(jid);
+    if (known) return known;
+    const id = this.#byId.size + 1;
+    const state = isPhoneJid(jid) ? { phoneJid: jid } : jid.endsWith('@lid') ? { lid: jid } : {};
+    const address: Address = { id, jid, peer: { id, kind: kindOf(jid), addresses: [], state } };
+    this.#db.run('INSERT INTO addresses VALUES (?, ?, ?)', id, jid, id);
+    this.#remember(address);
+    this.#changed.add(address.peer);
+    return address;
+  }
+
+  /** Returns the fields that differed. */
+  update(peer: Peer, changes: PeerState): string[] {
+    const fields = (Object.keys(changes) as (keyof PeerState)[]).filter(
+      (field) => changes[field] !== peer.state[field],
+    );
+    if (fields.length === 0) return fields;
+    Object.assign(peer.state, changes);
+    this.#changed.add(peer);
+    this.#sorted = false;
+    this.#unread = undefined;
+    if (fields.includes('listed')) this.#listed = undefined;
+    if (fields.some((field) => NAME_FIELDS.has(field))) this.namesVersion++;
+    if (peer.state.isMe) this.self = peer;
+    return fields;
+  }
+
+  /** Gives the addresses of `other` to `peer`. */
+  absorb(peer: Peer, other: Peer): void {
+    for (const address of other.addresses) {
+      address.peer = peer;
+      peer.addresses.push(address);
+      this.#db.run('UPDATE addresses SET peer = ? WHERE id = ?', peer.id, address.id);
+    }
+    this.#db.run('DELETE FROM peers WHERE id = ?', other.id);
+    this.all.delete(other);
+    this.#changed.delete(other);
+    this.#listed = this.#unread = undefined;
+    this.namesVersion++;
+  }
+
+  /** The chat list, latest first. */
+  listed(): readonly Peer[] {
+    if (!this.#listed) this.#sorted = false;
+    this.#listed ??= [...this.all].filter(({ state }) => state.listed);
+    if (!this.#sorted) this.#listed.sort((a, b) => activityOf(b) - activityOf(a) || a.id - b.id);
+    this.#sorted = true;
+    return this.#listed;
+  }
+
+  /** The part of the chat list that has something unread. */
+  unread(): readonly Peer[] {
+    return (this.#unread ??= this.listed().filter(({ state }) => state.unread || state.markedUnread));
+  }
+
+  flush(): void {
+    for (const { id, state } of this.#changed)
+      this.#db.run('REPLACE INTO peers VALUES (?, ?)', id, JSON.stringify(state));
+    this.#changed.clear();
+  }
+
+  #remember(address: Address): void {
+    address.peer.addresses.push(address);
+    this.all.add(address.peer);
+    this.#byJid.set(address.jid, address);
+    this.#byId.set(address.id, address);
+  }
+}
+
+const NAME_FIELDS = new Set(['savedName', 'pushName', 'subject', 'phoneJid', 'listed']);

@@ -1,0 +1,224 @@
+import { createHash } from 'node:crypto';
+import { userOf } from '../phone.ts';
+import { formatTime } from '../time.ts';
+import { wrote } from './amendments.ts';
+import { excerpt } from './fold.ts';
+import { jidOf, nameOf, type Peer, unnamed } from './peers.ts';
+import {
+  type AmendmentRow,
+  DELIVERY_STATES,
+  type Extra,
+  extraOf,
+  type MessageRow,
+  type StoredMessage,
+} from './rows.ts';
+import type { Visible } from './scope.ts';
+import type { DeliveryState, MediaRef, MessageType } from './updates.ts';
+
+/** A message as a caller reads it. Absent fields are left out of results. */
+export interface Message {
+  id: string;
+  fromMe: boolean;
+  /** A name, or `me`. */
+  sender: string;
+  timestamp: string;
+  type: MessageType;
+  text: string;
+  /** The sender's JID, where the chat does not imply it. */
+  participant?: string;
+  media?: Omit<MediaRef, 'locator'>;
+  replyTo?: { id: string; sender?: string; text?: string; deleted?: true };
+  /** Who reacted, by emoji. */
+  reactions?: Record<string, string[]>;
+  poll?: { option: string; votes: number; voters: string[] }[];
+  /** Votes that could not be decrypted, and so are missing from `poll`. */
+  unreadableVotes?: number;
+  details?: Record<string, unknown>;
+  /** Made by speech recognition, so it may be wrong. */
+  generatedTranscript?: string;
+  edited?: true;
+  /** It was edited, but the edit could not be decrypted: `text` is out of date. */
+  editUnreadable?: true;
+  forwarded?: true;
+  starred?: true;
+  imported?: true;
+  /** The furthest that it got with any recipient. */
+  delivery?: DeliveryState;
+  expiresAt?: string;
+}
+
+const QUOTE_LENGTH = 160;
+/** In a large group, the rest are only counted. */
+const NAMES_SHOWN = 20;
+
+export class Renderer {
+  readonly visible: Visible;
+  readonly zone: string;
+
+  constructor(visible: Visible, zone: string) {
+    this.visible = visible;
+    this.zone = zone;
+  }
+
+  time(ms: number): string {
+    return formatTime(ms, this.zone);
+  }
+
+  nameOf(jid: string): string {
+    const peer = this.visible.store.peers.find(jid);
+    // People are named wherever they speak, but a group's name is part of the group.
+    return peer && (peer.kind === 'person' || this.visible.allows(peer)) ? nameOf(peer) : unnamed(jid);
+  }
+
+  stored(row: MessageRow): StoredMessage {
+    const { peers } = this.visible.store;
+    const { id, at, type, text, seq } = row;
+    const extra = extraOf(row);
+    if (extra.quote && this.visible.windowed) extra.quote.text = undefined;
+    const [chat, sender] = [jidOf(peers.of(row.chat)), jidOf(peers.of(row.sender))];
+    return {
+      ...extra,
+      chat,
+      id,
+      fromMe: Boolean(row.fromMe),
+      sender,
+      at,
+      type,
+      text,
+      seq,
+      expiresAt: row.expiresAt ?? undefined,
+    };
+  }
+
+  message(row: MessageRow): Message {
+    const { store } = this.visible;
+    const chat = store.peers.of(row.chat);
+    const extra = extraOf(row);
+    const message: Message = {
+      id: row.id,
+      fromMe: Boolean(row.fromMe),
+      sender: this.#senderOf(row),
+      timestamp: this.time(row.at),
+      type: row.type,
+      text: this.#text(row, extra),
+    };
+    if (chat.kind !== 'person' && !row.fromMe) message.participant = jidOf(store.peers.of(row.sender));
+    if (extra.importId) message.imported = true;
+    if (row.type === 'deleted') return message;
+    if (extra.media) {
+      const { locator: _locator, ...media } = extra.media;
+      message.media = media;
+    }
+    if (extra.quote) message.replyTo = this.#quote(chat, extra.quote);
+    if (extra.details) message.details = extra.details;
+    if (extra.transcript) message.generatedTranscript = extra.transcript;
+    if (extra.editedAt !== undefined) message.edited = true;
+    if (extra.forwarded) message.forwarded = true;
+    if (row.expiresAt !== null) message.expiresAt = this.time(row.expiresAt);
+    const delivery = row.fromMe ? this.#delivery(row, extra) : undefined;
+    if (delivery) message.delivery = delivery;
+    const amendments = store.amendments(chat, row.id);
+    if (amendments.length > 0 || extra.pollOptions) this.#addAmendments(message, row, extra, amendments);
+    return message;
+  }
+
+  /** One line for a chat list or a quote. */
+  preview(row: MessageRow, length: number): string {
+    const extra = extraOf(row);
+    const text = this.#text(row, extra) || (extra.media?.fileName ?? '');
+    return excerpt(row.type === 'text' ? text : `[${row.type}] ${text}`.trim(), length);
+  }
+
+  #senderOf(row: MessageRow): string {
+    return row.fromMe ? 'me' : this.#name(this.visible.store.peers.of(row.sender));
+  }
+
+  #name(peer: Peer): string {
+    if (peer.state.isMe) return 'me';
+    const name = nameOf(peer);
+    // Anyone can call themselves "me".
+    return name.length === 2 && name.toLowerCase() === 'me' ? `${name} (${unnamed(jidOf(peer))})` : name;
+  }
+
+  #text({ text }: MessageRow, { mentions }: Extra): string {
+    if (!mentions?.length) return text;
+    const { peers } = this.visible.store;
+    const byUser = new Map<string, string>();
+    for (const jid of mentions) {
+      for (const alias of peers.find(jid)?.addresses ?? [{ jid }]) byUser.set(userOf(alias.jid), jid);
+    }
+    return text.replace(/@(\d+)/g, (mention, user: string) => {
+      const jid = byUser.get(user);
+      return jid ? `@${this.nameOf(jid)}` : mention;
+    });
+  }
+
+  #quote(chat: Peer, { id, sender, text }: NonNullable<Extra['quote']>): Message['replyTo'] {
+    const quoted = this.visible.find(chat, id);
+    if (quoted?.type === 'deleted') return { id, sender: this.#senderOf(quoted), deleted: true };
+    if (quoted && quoted.type !== 'undecryptable')
+      return { id, sender: this.#senderOf(quoted), text: this.preview(quoted, QUOTE_LENGTH) };
+    // Nothing tells when the quoted message was written, so it may lie outside the scope's dates.
+    if (this.visible.windowed) return { id };
+    const author = sender ? this.visible.store.peers.find(sender) : undefined;
+    return {
+      id,
+      sender: author ? this.#name(author) : sender && unnamed(sender),
+      text: text && excerpt(text, QUOTE_LENGTH),
+    };
+  }
+
+  #delivery(row: MessageRow, { delivery }: Extra): DeliveryState | undefined {
+    if (delivery === 'read') return delivery;
+    const { db, peers } = this.visible.store;
+    const ranks = db
+      .all<{ chat: number; rank: number }>(
+        'SELECT chat, max(rank) AS rank FROM receipts WHERE target = ? GROUP BY chat',
+        row.id,
+      )
+      .filter(({ chat }) => peers.of(chat) === peers.of(row.chat));
+    return DELIVERY_STATES.findLast((state, index) => state === delivery || ranks.some(({ rank }) => rank === index));
+  }
+
+  #addAmendments(
+    message: Message,
+    row: MessageRow,
+    { pollOptions, editedAt = 0 }: Extra,
+    amendments: AmendmentRow[],
+  ): void {
+    const { peers } = this.visible.store;
+    // Two aliases of one person may each have left one before they were merged.
+    const latest = (kind: AmendmentRow['kind']) => {
+      const inOrder = amendments
+        .filter((amendment) => amendment.kind === kind)
+        .sort((a, b) => a.at - b.at || a.key - b.key);
+      return [...new Map(inOrder.map(({ author, value }) => [peers.of(author), value]))];
+    };
+    const names = (people: Peer[]) => {
+      const all = people.map((peer) => this.#name(peer)).sort();
+      return all.length > NAMES_SHOWN ? [...all.slice(0, NAMES_SHOWN), `and ${all.length - NAMES_SHOWN} more`] : all;
+    };
+    const reactions = latest('reaction').filter(([, emoji]) => emoji);
+    if (reactions.length > 0) {
+      const emojis = [...new Set(reactions.map(([, emoji]) => emoji))].sort();
+      const whoChose = (emoji: string) => reactions.filter(([, chosen]) => chosen === emoji).map(([peer]) => peer);
+      message.reactions = Object.fromEntries(emojis.map((emoji) => [emoji, names(whoChose(emoji))]));
+    }
+    const votes = latest('vote');
+    if (pollOptions) {
+      message.poll = pollOptions.map((option) => {
+        const hash = createHash('sha256').update(option).digest('hex');
+        const voters = votes.filter(([, hashes]) => hashes.includes(hash)).map(([peer]) => peer);
+        return { option, votes: voters.length, voters: names(voters) };
+      });
+    }
+    if (latest('star').some(([, value]) => value)) message.starred = true;
+    const sealed = amendments.filter(({ kind }) => kind === 'sealed');
+    const unreadable = new Set(sealed.filter(({ value }) => value === 'vote').map(({ author }) => peers.of(author)))
+      .size;
+    if (unreadable > 0) message.unreadableVotes = unreadable;
+    if (sealed.some(({ value, author, at }) => value === 'edit' && at > editedAt && wrote(this.visible, author, row))) {
+      message.editUnreadable = true;
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import type { DeliveryState, MessageType, NewMessage } from './updates.ts';
+
+/** A message's `seq` is its second times this, plus its place in that second. Row order is then time order. */
+export const PER_SECOND = 65_536;
+export const LAST_SEQ = Number.MAX_SAFE_INTEGER;
+
+export function firstSeqAt(ms: number): number {
+  return Math.min(Math.max(0, Math.floor(ms / 1000)) * PER_SECOND, LAST_SEQ - 2 * PER_SECOND);
+}
+
+export function lastSeqAt(ms: number): number {
+  return firstSeqAt(ms) + PER_SECOND - 1;
+}
+
+export function timeOf(seq: number): number {
+  return Math.floor(seq / PER_SECOND) * 1000;
+}
+
+export interface MessageRow {
+  seq: number;
+  chat: number;
+  id: string;
+  sender: number;
+  fromMe: number;
+  at: number;
+  type: MessageType;
+  text: string;
+  /** An `Extra` as JSON. */
+  extra: string | null;
+  expiresAt: number | null;
+}
+
+export const MESSAGE_COLUMNS =
+  'm.seq, m.chat, m.id, m.sender, m.from_me AS fromMe, m.at, m.type, m.text, m.extra, m.expires_at AS expiresAt';
+
+export interface Extra extends Pick<
+  NewMessage,
+  'media' | 'quote' | 'mentions' | 'forwarded' | 'pollOptions' | 'details' | 'delivery' | 'importId'
+> {
+  editedAt?: number;
+  transcript?: string;
+}
+
+export function extraOf(row: Pick<MessageRow, 'extra'>): Extra {
+  return row.extra ? (JSON.parse(row.extra) as Extra) : {};
+}
+
+export interface StoredMessage extends Extra {
+  chat: string;
+  id: string;
+  fromMe: boolean;
+  sender: string;
+  at: number;
+  type: MessageType;
+  text: string;
+  /** Its place in the archive's time order. */
+  seq: number;
+  expiresAt?: number;
+}
+
+export interface AmendmentRow {
+  key: number;
+  target: string;
+  chat: number;
+  /** `remove` is the tombstone of a message that left no row behind. */
+  kind: 'edit' | 'revoke' | 'remove' | 'reaction' | 'vote' | 'sealed' | 'star';
+  author: number;
+  at: number;
+  /** Whether a message, an alias or a member list that comes later may still make it take effect. */
+  pending: number;
+  value: string;
+  bytes: Uint8Array | null;
+}
+
+export const DELIVERY_STATES: DeliveryState[] = ['accepted', 'delivered', 'read'];
+
+/** What neither counts as unread nor awaits a reply. */
+export const SILENT_TYPES: MessageType[] = ['notice', 'deleted'];

@@ -1,0 +1,121 @@
+import type { Database } from '../storage/database.ts';
+import { fold } from './fold.ts';
+import type { Extra, MessageRow } from './rows.ts';
+import { MESSAGE_TYPES, type MessageType } from './updates.ts';
+
+// Folded text holds no control characters, so these cannot collide with it.
+const GAP = '\u0001';
+const TAGS = { chat: '\u0002', sender: '\u0003', type: '\u0004' };
+
+/** Characters that mean something alone, and of which there are too many to try every one that might follow. */
+const WIDE_RUN = /[\u2190-\u2bff\u2e80-\ud7a3\u{1f000}-\u{3ffff}]+/gu;
+/** A short term with more continuations than this is so common that scanning finds it sooner. */
+const MAX_EXPANSIONS = 400;
+/** More trigrams of one term narrow the candidates less than they cost. */
+const MAX_TRIGRAMS = 12;
+
+export type IndexEntry = Pick<MessageRow, 'seq' | 'chat' | 'sender' | 'type'> & { folded: string };
+
+/** All that a search looks at. No phrase spans two of the parts. */
+export function searchableText(text: string, { media, pollOptions, transcript }: Extra): string {
+  if (!media && !pollOptions) return fold(text);
+  return [text, media?.fileName, transcript, ...(pollOptions ?? [])]
+    .flatMap((part) => (part ? fold(part) : []))
+    .join('\n');
+}
+
+/** With a gap round each wide character, the trigrams are its single characters and its pairs. */
+function spaced(folded: string): string {
+  return folded.replace(WIDE_RUN, (run) => GAP + Array.from(run).join(GAP) + GAP);
+}
+
+/** One trigram that stands for a value, so that the index applies the filters too. */
+function tag(field: keyof typeof TAGS, value: number): string {
+  return TAGS[field] + String.fromCharCode(0xe000 + ((value >> 12) & 0xfff), 0xe000 + (value & 0xfff));
+}
+
+function anyOf(trigrams: string[]): string {
+  return `(${trigrams.map((trigram) => `"${trigram.replaceAll('"', '""')}"`).join(' OR ')})`;
+}
+
+export function isShort(term: string): boolean {
+  return Array.from(spaced(term)).length < 3;
+}
+
+export interface IndexQuery {
+  terms: string[];
+  chats?: number[];
+  senders?: number[];
+  types?: readonly MessageType[];
+}
+
+/** A trigram index that yields candidates, newest first. It holds no text and no positions. */
+export class SearchIndex {
+  readonly #db: Database;
+  readonly #added = new Map<number, IndexEntry>();
+  readonly #removed: IndexEntry[] = [];
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  add(entry: IndexEntry): void {
+    this.#added.set(entry.seq, entry);
+  }
+
+  remove(entry: IndexEntry): void {
+    if (!this.#added.delete(entry.seq)) this.#removed.push(entry);
+  }
+
+  /** FTS5 starts a new segment whenever a rowid falls, so changes are written together and in order. */
+  flush(): void {
+    this.#write('delete', this.#removed.splice(0));
+    this.#write(null, [...this.#added.values()]);
+    this.#added.clear();
+  }
+
+  /** The MATCH expression: empty when the index cannot narrow the search, undefined when nothing can match. */
+  expression({ terms, chats, senders, types }: IndexQuery): string | undefined {
+    const clauses = terms.flatMap((term) => this.#clauses(term));
+    if (chats) clauses.push(chats.map((id) => tag('chat', id)));
+    if (senders) clauses.push(senders.map((id) => tag('sender', id)));
+    if (types && !types.includes('text')) clauses.push(types.map((type) => tag('type', MESSAGE_TYPES.indexOf(type))));
+    if (clauses.some((trigrams) => trigrams.length === 0)) return undefined;
+    return [...new Set(clauses.filter(({ length }) => length <= MAX_EXPANSIONS).map(anyOf))].join(' AND ');
+  }
+
+  /** A message that holds the term holds one trigram of each list. */
+  #clauses(term: string): string[][] {
+    if (isShort(term)) return [this.#continuations(term)];
+    const characters = Array.from(spaced(term));
+    const trigrams = characters.slice(2).map((_, start) => characters.slice(start, start + 3).join(''));
+    const step = Math.ceil(trigrams.length / MAX_TRIGRAMS);
+    return trigrams.filter((_, index) => index % step === 0).map((trigram) => [trigram]);
+  }
+
+  #continuations(prefix: string): string[] {
+    const found: string[] = [];
+    for (let from = prefix; found.length <= MAX_EXPANSIONS;) {
+      const term = this.#db.get<{ term: string }>('SELECT term FROM search_terms WHERE term >= ? LIMIT 1', from)?.term;
+      if (!term?.startsWith(prefix)) break;
+      found.push(term);
+      from = term + GAP;
+    }
+    return found;
+  }
+
+  #write(command: 'delete' | null, entries: IndexEntry[]): void {
+    for (const { seq, folded, chat, sender, type } of entries.sort((a, b) => a.seq - b.seq)) {
+      this.#db.run(
+        'INSERT INTO search (search, rowid, body, chat, sender, type) VALUES (?, CAST(? AS INTEGER), ?, ?, ?, ?)',
+        command,
+        seq,
+        // The padding makes the last two characters begin trigrams of their own.
+        spaced(folded) + GAP + GAP,
+        tag('chat', chat),
+        tag('sender', sender),
+        type === 'text' ? null : tag('type', MESSAGE_TYPES.indexOf(type)),
+      );
+    }
+  }
+}

@@ -1,0 +1,106 @@
+import { WhatsAppError } from '../errors.ts';
+import { fold } from './fold.ts';
+import type { Peer } from './peers.ts';
+import { MESSAGE_COLUMNS, type MessageRow } from './rows.ts';
+import type { Range, Visible } from './scope.ts';
+import { isShort } from './search-index.ts';
+import type { MessageType } from './updates.ts';
+
+export interface Search extends Range {
+  /** Folded. A message must hold every one. */
+  terms: string[];
+  wholeWords?: boolean;
+  chats?: Peer[];
+  sender?: Peer;
+  types?: readonly MessageType[];
+}
+
+export const MAX_QUERY_LENGTH = 500;
+const MAX_TERMS = 24;
+/** A short term is costly to look up in the index, and most are common enough to be among this many recent messages. */
+const RECENT_ROWS = 1500;
+
+/** Words, and phrases in quotes of any style. */
+export function termsOf(query: string): string[] {
+  const refuse = (cause: string) =>
+    new WhatsAppError('bad_query', `The query ${cause}.`, 'Search for a few distinctive words.');
+  if (query.length > MAX_QUERY_LENGTH) throw refuse(`is longer than ${MAX_QUERY_LENGTH} characters`);
+  const parts = Array.from(
+    fold(query).matchAll(/(?<=^| )"([^"]+)"|[^ ]+/g),
+    ([word, phrase]) => phrase?.trim() ?? word,
+  );
+  // A quotation mark that pairs with none is a slip, unless it is all there is.
+  const terms = [...new Set(parts.map((part) => part.replace(/^"+(?=[^"])|(?<=[^"])"+$/g, '')).filter(Boolean))];
+  if (terms.length === 0) throw refuse('is empty');
+  if (terms.length > MAX_TERMS) throw refuse(`has more than ${MAX_TERMS} terms`);
+  return terms;
+}
+
+/** Scripts that put no space between words have no edge to look for. */
+const WORD_PART = String.raw`[[\p{L}\p{N}\p{M}]--[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]]`;
+const BEGINS_WORD_PART = new RegExp(`^${WORD_PART}`, 'v');
+const ENDS_WORD_PART = new RegExp(`${WORD_PART}$`, 'v');
+
+function holdsWord(folded: string, term: string): boolean {
+  const joins = (left: string, right: string) => ENDS_WORD_PART.test(left.slice(-2)) && BEGINS_WORD_PART.test(right);
+  for (let at = folded.indexOf(term); at >= 0; at = folded.indexOf(term, at + 1)) {
+    if (!joins(folded.slice(0, at), term) && !joins(term, folded.slice(at + term.length))) return true;
+  }
+  return false;
+}
+
+/** Newest first. The index only proposes messages: each is checked against its text. */
+export function* search(visible: Visible, query: Search, expected: number): Generator<MessageRow> {
+  const { db, index } = visible.store;
+  const { terms, types } = query;
+  const addressesOf = (peers: Peer[] | undefined) => peers?.flatMap(({ addresses }) => addresses.map(({ id }) => id));
+  const chats = addressesOf(query.chats ?? (visible.scope.chats && visible.peers()));
+  const senders = addressesOf(query.sender && [query.sender]);
+
+  const lists = Object.entries({ chat: chats, sender: senders, type: types }).filter(([, list]) => list);
+  const checks = [
+    ...lists.map(([column]) => ` AND +m.${column} IN (SELECT value FROM json_each(?))`),
+    ...terms.map(() => ' AND instr(m.folded, ?)'),
+  ].join('');
+  const values = [...lists.map(([, list]) => JSON.stringify(list)), ...terms];
+  const columns = query.wholeWords ? `${MESSAGE_COLUMNS}, m.folded` : MESSAGE_COLUMNS;
+
+  function* find(range: Range, match: string): Generator<MessageRow> {
+    // FTS5 ignores a bound that is not an integer, and the bindings pass every number as a float.
+    const sql = match
+      ? `SELECT ${columns} FROM search CROSS JOIN messages m ON m.seq = search.rowid WHERE search MATCH ?
+          AND search.rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER) ${checks} ORDER BY search.rowid DESC LIMIT ?`
+      : `SELECT ${columns} FROM messages m WHERE m.seq BETWEEN ? AND ? ${checks} ORDER BY m.seq DESC LIMIT ?`;
+    const fetch = (low: number, high: number, limit: number) =>
+      db.all<MessageRow>(sql, ...(match ? [match] : []), low, high, ...values, limit);
+    for (const row of visible.scan(range, 'DESC', expected, fetch)) {
+      const { folded } = row as { folded?: string };
+      if (folded === undefined || terms.every((term) => holdsWord(folded, term))) yield row;
+    }
+  }
+
+  let range: Range = query;
+  if (terms.some(isShort)) {
+    const narrowed = index.expression({ terms: terms.filter((term) => !isShort(term)), chats, senders, types });
+    if (narrowed === undefined) return;
+    const [low, high] = visible.bounds(query);
+    const edge = narrowed
+      ? db.get<{ seq: number }>(
+          `SELECT rowid AS seq FROM search WHERE search MATCH ? AND rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER)
+            ORDER BY rowid DESC LIMIT 1 OFFSET ${RECENT_ROWS}`,
+          narrowed,
+          low,
+          high,
+        )
+      : db.get<{ seq: number }>(
+          `SELECT seq FROM messages WHERE seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT 1 OFFSET ${RECENT_ROWS}`,
+          low,
+          high,
+        );
+    yield* find({ ...query, afterSeq: edge?.seq ?? query.afterSeq }, narrowed);
+    if (!edge) return;
+    range = { ...query, beforeSeq: edge.seq + 1 };
+  }
+  const match = index.expression({ terms, chats, senders, types });
+  if (match !== undefined) yield* find(range, match);
+}

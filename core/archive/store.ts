@@ -1,0 +1,172 @@
+import type { Database } from '../storage/database.ts';
+import { type Peer, Peers } from './peers.ts';
+import {
+  type AmendmentRow,
+  type Extra,
+  extraOf,
+  firstSeqAt,
+  MESSAGE_COLUMNS,
+  type MessageRow,
+  PER_SECOND,
+} from './rows.ts';
+import { type IndexEntry, searchableText, SearchIndex } from './search-index.ts';
+import type { MessageType } from './updates.ts';
+
+export interface Content {
+  type: MessageType;
+  text: string;
+  extra: Extra;
+  secret?: Uint8Array | null;
+  raw?: Uint8Array | null;
+}
+
+export interface Erased {
+  chat: string;
+  id: string;
+  /** Where its file was, if it had one that is now gone. */
+  locator?: string;
+}
+
+export type Envelope = Pick<MessageRow, 'chat' | 'id' | 'sender' | 'fromMe' | 'at' | 'expiresAt'>;
+
+/** The message table with its index and the identities that it refers to, kept in step. It knows no rules. */
+export class Store {
+  readonly db: Database;
+  readonly peers: Peers;
+  readonly index: SearchIndex;
+
+  constructor(db: Database) {
+    this.db = db;
+    this.peers = new Peers(db);
+    this.index = new SearchIndex(db);
+  }
+
+  /** A chat's messages with this id, oldest first: more than one only if several authors used it. */
+  find(chat: Peer, id: string): MessageRow[] {
+    const sql = `SELECT ${MESSAGE_COLUMNS} FROM messages m INDEXED BY messages_id WHERE chat = ? AND id = ?`;
+    return chat.addresses
+      .flatMap((address) => this.db.all<MessageRow>(sql, address.id, id))
+      .sort((a, b) => a.seq - b.seq);
+  }
+
+  /** Up to `limit` of a chat's messages with `seq` from `low` to `high`. */
+  page(chat: Peer, low: number, high: number, order: 'ASC' | 'DESC', limit: number): MessageRow[] {
+    const sql = `SELECT ${MESSAGE_COLUMNS} FROM messages m INDEXED BY messages_chat
+      WHERE chat = ? AND seq BETWEEN ? AND ? ORDER BY seq ${order} LIMIT ?`;
+    const rows = chat.addresses.flatMap(({ id }) => this.db.all<MessageRow>(sql, id, low, high, limit));
+    if (chat.addresses.length === 1) return rows;
+    return rows.sort((a, b) => (order === 'ASC' ? a.seq - b.seq : b.seq - a.seq)).slice(0, limit);
+  }
+
+  amendments(chat: Peer, target: string): AmendmentRow[] {
+    return this.db
+      .all<AmendmentRow>('SELECT * FROM amendments WHERE target = ?', target)
+      .filter((amendment) => this.peers.of(amendment.chat) === chat);
+  }
+
+  contentOf(row: MessageRow): Content {
+    const bytes = this.db.get<Pick<Content, 'secret' | 'raw'>>(
+      'SELECT secret, raw FROM messages WHERE seq = ?',
+      row.seq,
+    );
+    return { type: row.type, text: row.text, extra: extraOf(row), ...bytes };
+  }
+
+  insert({ chat, id, sender, fromMe, at, expiresAt }: Envelope, content: Content): number {
+    const seq = this.#freeSeq(firstSeqAt(at));
+    const folded = searchableText(content.text, content.extra);
+    this.db.run(
+      'INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      seq,
+      chat,
+      id,
+      sender,
+      fromMe,
+      at,
+      content.type,
+      expiresAt,
+      ...this.#contentValues(content, folded),
+    );
+    this.index.add({ seq, chat, sender, type: content.type, folded });
+    const peer = this.peers.of(chat);
+    if (seq > (peer.state.lastSeq ?? -1)) this.peers.update(peer, { lastSeq: seq, listed: true });
+    return seq;
+  }
+
+  /** Replaces a message's content, in `row` as well. */
+  rewrite(row: MessageRow, content: Content): void {
+    const before = this.#indexed(row);
+    const folded = searchableText(content.text, content.extra);
+    this.db.run(
+      `UPDATE messages SET (type, to_me, import_id, quote_id, folded, text, extra, secret, raw)
+        = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE seq = ?`,
+      content.type,
+      ...this.#contentValues(content, folded),
+      row.seq,
+    );
+    Object.assign(row, { type: content.type, text: content.text, extra: JSON.stringify(content.extra) });
+    if (before.folded === folded && before.type === content.type) return;
+    this.index.remove(before);
+    this.index.add({ ...before, type: content.type, folded });
+  }
+
+  patch(row: MessageRow, changes: Extra): void {
+    const content = this.contentOf(row);
+    this.rewrite(row, { ...content, extra: { ...content.extra, ...changes } });
+  }
+
+  delete(row: MessageRow): void {
+    this.index.remove(this.#indexed(row));
+    this.db.run('DELETE FROM messages WHERE seq = ?', row.seq);
+    const peer = this.peers.of(row.chat);
+    if (peer.state.lastSeq !== row.seq) return;
+    this.peers.update(peer, { lastSeq: this.page(peer, 0, row.seq, 'DESC', 1)[0]?.seq, lastActivityAt: row.at });
+  }
+
+  mark(name: string): number {
+    return this.db.get<{ value: number }>('SELECT value FROM marks WHERE name = ?', name)?.value ?? 0;
+  }
+
+  setMark(name: string, value: number): void {
+    this.db.run('REPLACE INTO marks VALUES (?, ?)', name, value);
+  }
+
+  flush(): void {
+    this.peers.flush();
+    this.index.flush();
+  }
+
+  #contentValues({ text, extra, secret, raw }: Content, folded: string) {
+    const json = JSON.stringify(extra);
+    const isMe = (jid?: string) => jid !== undefined && this.peers.find(jid)?.state.isMe;
+    return [
+      extra.mentions?.some(isMe) || isMe(extra.quote?.sender) ? 1 : null,
+      extra.importId ?? null,
+      // Only replies that hold a copy of the quoted text ever need to be found.
+      extra.quote?.text ? extra.quote.id : null,
+      folded,
+      // The bindings read text only up to a NUL.
+      text.replaceAll('\0', '\ufffd'),
+      json === '{}' ? null : json,
+      secret?.length ? secret : null,
+      raw?.length ? raw : null,
+    ];
+  }
+
+  /** The folded text is kept rather than folded again, as a later Unicode version could fold it differently. */
+  #indexed({ seq, chat, sender, type }: MessageRow): IndexEntry {
+    const folded = this.db.get<{ folded: string }>('SELECT folded FROM messages WHERE seq = ?', seq)?.folded ?? '';
+    return { seq, chat, sender, type, folded };
+  }
+
+  #freeSeq(first: number): number {
+    const last = first + PER_SECOND - 1;
+    const taken = this.db.get<{ seq: number }>(
+      'SELECT seq FROM messages WHERE seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT 1',
+      first,
+      last,
+    );
+    if (!taken) return first;
+    return taken.seq < last ? taken.seq + 1 : this.#freeSeq(last + 1);
+  }
+}

@@ -1,0 +1,296 @@
+import { WhatsAppError } from '../errors.ts';
+import { parseTime } from '../time.ts';
+import { searchAttachments } from './attachments.ts';
+import {
+  type Chat,
+  type ChatFilter,
+  chatOf,
+  type ChatSummary,
+  type Contact,
+  listChats,
+  listContacts,
+  type Listed,
+  named,
+  summaryOf,
+} from './chats.ts';
+import { type Coverage, coverageOf } from './coverage.ts';
+import { type EventPage, type EventQuery, latestEventSeq, readEvents } from './events.ts';
+import { type Inbox, inbox, type InboxQuery } from './inbox.ts';
+import { memberList, membersOf } from './members.ts';
+import { jidOf, nameOf, type Peer } from './peers.ts';
+import { type Message, Renderer } from './render.ts';
+import { resolve } from './resolve.ts';
+import { DELIVERY_STATES, extraOf, MESSAGE_COLUMNS, type MessageRow, type StoredMessage } from './rows.ts';
+import { type Order, type Range, take, type Visible, type Window } from './scope.ts';
+import { type Search, search, termsOf } from './search.ts';
+import { type Stats, stats } from './stats.ts';
+import type { DeliveryState, GroupMember, MessageType } from './updates.ts';
+
+/** A resolved chat, or a JID under any alias. */
+export type ChatRef = Pick<Chat, 'jid'> | string;
+
+export interface MessageSearch extends Range {
+  query?: string;
+  wholeWords?: boolean;
+  chats?: ChatRef[];
+  /** A JID, number or name. */
+  sender?: string;
+  types?: readonly MessageType[];
+}
+
+export type Hit = { chat: string; chatName: string } & Message;
+
+/** All that a caller can learn from the archive. A chat outside its scope looks like one that does not exist. */
+export class ArchiveView {
+  readonly zone: string;
+  readonly #visible: Visible;
+  readonly #renderer: Renderer;
+
+  constructor(visible: Visible, zone: string) {
+    this.zone = zone;
+    this.#visible = visible;
+    this.#renderer = new Renderer(visible, zone);
+  }
+
+  /** Resolves a JID, a number as people type it, a name or `me`. A change asks for `exact`. */
+  chat(reference: string, { exact = false } = {}): Chat {
+    const visible = this.#visible;
+    const among = (peer: Peer) => visible.allows(peer);
+    return chatOf(resolve(visible, reference, { among, acceptsUnknown: (jid) => visible.allowsUnknown(jid), exact }));
+  }
+
+  nameOf(jid: string): string {
+    return this.#renderer.nameOf(jid);
+  }
+
+  allows(jid: string): boolean {
+    const peer = this.#visible.store.peers.find(jid);
+    return peer ? this.#visible.allows(peer) : this.#visible.allowsUnknown(jid);
+  }
+
+  /** The times that a caller typed, as a window. */
+  window({ since, until }: { since?: string; until?: string }): Window {
+    const window = {
+      since: since ? parseTime(since, this.zone, 'start') : undefined,
+      until: until ? parseTime(until, this.zone, 'end') : undefined,
+    };
+    if ((window.since ?? -Infinity) <= (window.until ?? Infinity)) return window;
+    throw new WhatsAppError('bad_time', '`since` is later than `until`.', 'Swap them.');
+  }
+
+  stored(chat: ChatRef, id: string): StoredMessage {
+    return this.#renderer.stored(this.#row(chat, id));
+  }
+
+  message(chat: ChatRef, id: string): Message {
+    return this.#renderer.message(this.#row(chat, id));
+  }
+
+  /** The message as its channel received it. */
+  raw(chat: ChatRef, id: string): Uint8Array | undefined {
+    return this.#visible.store.contentOf(this.#row(chat, id)).raw ?? undefined;
+  }
+
+  /** Newest first. */
+  newest(chat: ChatRef, count: number): StoredMessage[] {
+    return this.#storedAll(take(this.#rows(chat, {}, 'DESC', count), count));
+  }
+
+  /** Oldest first. WhatsApp does not know the ids of imported messages, so an anchor asks for `synced` ones. */
+  oldest(chat: ChatRef, count: number, { synced = false } = {}): StoredMessage[] {
+    const found: MessageRow[] = [];
+    for (const row of this.#rows(chat, {}, 'ASC', count)) {
+      if (!(synced && extraOf(row).importId) && found.push(row) >= count) break;
+    }
+    return this.#storedAll(found);
+  }
+
+  /** Oldest first. */
+  unread(chat: ChatRef): StoredMessage[] {
+    const peer = this.#peer(chat);
+    return peer ? this.#storedAll([...this.#visible.unread(peer)].reverse()) : [];
+  }
+
+  /** Oldest first, in flat memory. The caller may await between messages. */
+  *walk(chat: ChatRef, window: Window = {}): Generator<StoredMessage & { rendered(): Message }> {
+    for (const row of this.#rows(chat, window, 'ASC', 200)) {
+      yield { ...this.#renderer.stored(row), rendered: () => this.#renderer.message(row) };
+    }
+  }
+
+  *messages(chat: ChatRef, range: Range, order: Order, expected: number): Generator<Listed<Message>> {
+    for (const row of this.#rows(chat, range, order, expected))
+      yield { item: this.#renderer.message(row), cursor: String(row.seq) };
+  }
+
+  /** Newest first. */
+  *search(query: MessageSearch, expected: number): Generator<Listed<Hit>> {
+    for (const row of search(this.#visible, this.#searchFor(query), expected))
+      yield { item: this.#hit(row), cursor: String(row.seq) };
+  }
+
+  /** Newest first. */
+  *attachments(query: MessageSearch, expected: number): Generator<Listed<Hit & { nearbyText?: string }>> {
+    for (const { row, nearby } of searchAttachments(this.#visible, this.#searchFor(query), expected)) {
+      yield {
+        item: { ...this.#hit(row), nearbyText: nearby && this.#renderer.preview(nearby, 200) },
+        cursor: String(row.seq),
+      };
+    }
+  }
+
+  /** Voice notes that nobody has tried to transcribe, newest first. */
+  *untranscribed(window: Window = {}): Generator<StoredMessage> {
+    const sql = `SELECT ${MESSAGE_COLUMNS} FROM messages m INDEXED BY messages_voice WHERE type = 'voice' AND seq BETWEEN ? AND ?
+      AND extra ->> '$.media' IS NOT NULL AND extra ->> '$.transcript' IS NULL ORDER BY seq DESC LIMIT ?`;
+    for (const row of this.#visible.scan(window, 'DESC', 10, (...bounds) =>
+      this.#visible.store.db.all(sql, ...bounds),
+    )) {
+      yield this.#renderer.stored(row);
+    }
+  }
+
+  /** How far one of the owner's messages got with each recipient. */
+  receipts(chat: ChatRef, id: string): { jid: string; name: string; state: DeliveryState; at: string }[] {
+    const { db, peers } = this.#visible.store;
+    const peer = peers.of(this.#row(chat, id).chat);
+    const rows = db
+      .all<{ chat: number; recipient: number; rank: number; at: number }>(
+        'SELECT * FROM receipts WHERE target = ? ORDER BY rank',
+        id,
+      )
+      .filter((row) => peers.of(row.chat) === peer);
+    return Array.from(new Map(rows.map((row) => [peers.of(row.recipient), row])), ([recipient, { rank, at }]) => ({
+      jid: jidOf(recipient),
+      name: nameOf(recipient),
+      state: DELIVERY_STATES[rank] ?? 'accepted',
+      at: this.#renderer.time(at),
+    }));
+  }
+
+  /** Latest first. */
+  chats(filter: ChatFilter = {}, after?: number[]): Generator<Listed<ChatSummary>> {
+    return listChats(this.#renderer, filter, after);
+  }
+
+  latestChats(count: number): string[] {
+    return take(this.#visible.listed(), count).map(jidOf);
+  }
+
+  summary(chat: ChatRef): ChatSummary | undefined {
+    const peer = this.#peer(chat);
+    return peer && summaryOf(this.#renderer, peer);
+  }
+
+  contacts(name?: string, after?: string): Generator<Listed<Contact>> {
+    return listContacts(this.#visible, name, after);
+  }
+
+  groups(): (Chat & { size: number })[] {
+    const { store } = this.#visible;
+    const groups = this.#visible
+      .peers()
+      .filter(({ kind, state }) => kind === 'group' && (state.listed || state.subject));
+    return groups.map((group) => ({ ...chatOf(group), size: membersOf(store, group).size }));
+  }
+
+  members(group: ChatRef): GroupMember[] {
+    return memberList(this.#visible.store, this.#peer(group));
+  }
+
+  /** A scope of some chats shows only the labels that they carry. */
+  labels(): { id: string; name: string; color?: number; chats: string[] }[] {
+    const labelled = this.#visible.peers().filter(({ state }) => state.labels?.length);
+    return this.#visible.store.db
+      .all<{ id: string; name: string; color: number | null }>('SELECT * FROM labels')
+      .map(({ id, name, color }) => ({
+        id,
+        name,
+        color: color ?? undefined,
+        chats: labelled.filter(({ state }) => state.labels?.includes(id)).map(jidOf),
+      }))
+      .filter(({ chats }) => chats.length > 0 || !this.#visible.scope.chats);
+  }
+
+  /** Names that hold what was typed so far, latest chat first. */
+  complete(prefix: string, limit = 20): string[] {
+    const visible = this.#visible;
+    const matches = named(visible, prefix);
+    const found = [...visible.listed(), ...visible.peers().filter(({ state }) => state.savedName)].filter(matches);
+    return take(new Set(found.map(nameOf)), limit);
+  }
+
+  inbox(query: InboxQuery): Inbox {
+    return inbox(this.#renderer, query);
+  }
+
+  /** What a read that went back to `since` could not have seen, in one chat or in all. Undefined if it saw everything. */
+  coverage(chat: ChatRef | undefined, since?: number): Coverage | undefined {
+    return coverageOf(this.#renderer, chat === undefined ? 'all' : this.#peer(chat), since);
+  }
+
+  stats(chat?: ChatRef): Stats {
+    return stats(this.#visible, chat === undefined ? this.#visible.peers() : this.#peers([chat]), this.zone);
+  }
+
+  events(query: EventQuery): EventPage {
+    return readEvents(this.#renderer, query);
+  }
+
+  latestEventCursor(): string {
+    return String(latestEventSeq(this.#visible));
+  }
+
+  #peer(chat: ChatRef): Peer | undefined {
+    return this.#visible.peer(typeof chat === 'string' ? chat : chat.jid);
+  }
+
+  #peers(chats: ChatRef[]): Peer[] {
+    return chats.flatMap((chat) => this.#peer(chat) ?? []);
+  }
+
+  #rows(chat: ChatRef, range: Range, order: Order, expected: number): Iterable<MessageRow> {
+    const peer = this.#peer(chat);
+    return peer ? this.#visible.rows(peer, range, order, expected) : [];
+  }
+
+  #row(chat: ChatRef, id: string): MessageRow {
+    const peer = this.#peer(chat);
+    const row = peer && this.#visible.find(peer, id.trim());
+    if (row) return row;
+    throw new WhatsAppError(
+      'no_such_message',
+      `That chat has no message ${JSON.stringify(id.slice(0, 80))} in the archive.`,
+      'Take the chat and id from read_messages or search_messages.',
+    );
+  }
+
+  #storedAll(rows: MessageRow[]): StoredMessage[] {
+    return rows.map((row) => this.#renderer.stored(row));
+  }
+
+  #hit(row: MessageRow): Hit {
+    const chat = this.#visible.store.peers.of(row.chat);
+    return { chat: jidOf(chat), chatName: nameOf(chat), ...this.#renderer.message(row) };
+  }
+
+  #searchFor({ query, chats, sender, ...rest }: MessageSearch): Search {
+    const terms = query === undefined ? [] : termsOf(query);
+    const author = sender ? this.#person(sender) : undefined;
+    // Someone whom the archive has never seen wrote nothing.
+    if (typeof author === 'string') return { terms, chats: [] };
+    return { ...rest, terms, chats: chats && this.#peers(chats), sender: author };
+  }
+
+  /** Besides those whose chats are in the scope, the owner and the members of its groups. */
+  #person(reference: string): Peer | string {
+    const visible = this.#visible;
+    let members: Set<Peer> | undefined;
+    const inGroups = () =>
+      visible.peers().flatMap((peer) => (peer.kind === 'group' ? [...membersOf(visible.store, peer).keys()] : []));
+    const among = (peer: Peer) =>
+      peer.kind === 'person' &&
+      (Boolean(peer.state.isMe) || visible.allows(peer) || (members ??= new Set(inGroups())).has(peer));
+    return resolve(visible, reference, { among, acceptsUnknown: (jid) => visible.allowsUnknown(jid) });
+  }
+}

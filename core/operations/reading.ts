@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import * as fields from './fields.ts';
+import { defineOperation } from './operation.ts';
+import { budgetOf, fitted, pageOf, positionOf, sizeOf } from './paging.ts';
+import { searchAttachments, searchMessages } from './searching.ts';
+
+const nameFilter = z.string().max(300).optional().describe('Part of a name or number');
+
+const listChats = defineOperation({
+  name: 'list_chats',
+  description: 'List chats, latest first.',
+  toolset: 'default',
+  kind: 'read',
+  input: {
+    limit: fields.limit(20),
+    name: nameFilter,
+    kind: z.enum(['person', 'group', 'channel', 'broadcast']).optional(),
+    unread: z.boolean().optional(),
+    archived: z.boolean().optional(),
+    cursor: fields.cursor,
+  },
+  handler({ limit, cursor, ...filter }, context) {
+    const page = pageOf(context.archive.chats(filter, positionOf(cursor)), limit, budgetOf(context));
+    return { count: page.items.length, chats: page.items, cursor: page.cursor };
+  },
+});
+
+const readMessages = defineOperation({
+  name: 'read_messages',
+  description: "Read a chat's last messages, oldest first. The cursor goes further back. Marks nothing as read.",
+  toolset: 'default',
+  kind: 'read',
+  input: {
+    chat: fields.chat,
+    limit: fields.limit(30),
+    since: fields.since,
+    until: fields.until,
+    cursor: fields.cursor,
+  },
+  handler({ limit, cursor, ...input }, context) {
+    const { archive } = context;
+    const chat = archive.chat(input.chat);
+    const range = { ...archive.window(input), beforeSeq: positionOf(cursor)[0] };
+    const page = pageOf(archive.messages(chat, range, 'DESC', limit + 1), limit, budgetOf(context));
+    return {
+      chat: chat.jid,
+      chatName: chat.name,
+      count: page.items.length,
+      messages: page.items.reverse(),
+      cursor: page.cursor,
+      coverage: page.cursor && range.since === undefined ? undefined : archive.coverage(chat, range.since),
+    };
+  },
+});
+
+const listContacts = defineOperation({
+  name: 'list_contacts',
+  description: 'List contacts by name.',
+  toolset: 'default',
+  kind: 'read',
+  input: { limit: fields.limit(100), name: nameFilter, cursor: fields.cursor },
+  handler({ limit, name, cursor = '' }, context) {
+    const after = Buffer.from(cursor, 'base64url').toString();
+    const page = pageOf(context.archive.contacts(name, after), limit, budgetOf(context));
+    return { count: page.items.length, contacts: page.items, cursor: page.cursor };
+  },
+});
+
+const neighbours = z.number().int().min(0).max(100).default(5);
+
+const getContext = defineOperation({
+  name: 'get_context',
+  description: 'Read one message with those before and after it.',
+  toolset: 'default',
+  kind: 'read',
+  input: {
+    chat: fields.chat,
+    message_id: fields.messageId,
+    before: neighbours,
+    after: neighbours,
+    text_offset: z.number().int().min(0).max(10_000_000).optional().describe("A cut text's textContinuesAt"),
+  },
+  handler(input, context) {
+    const { archive } = context;
+    const chat = archive.chat(input.chat);
+    const { seq } = archive.stored(chat, input.message_id);
+    const message = fitted(archive.message(chat, input.message_id), budgetOf(context), input.text_offset);
+    let left = budgetOf(context) - sizeOf(message);
+    const side = (order: 'ASC' | 'DESC', count: number, budget: number) => {
+      const range = order === 'ASC' ? { afterSeq: seq } : { beforeSeq: seq };
+      const { items, cursor } = pageOf(
+        archive.messages(chat, range, order, count + 1),
+        budget < 2000 ? 0 : count,
+        budget,
+      );
+      left -= sizeOf(items);
+      return { items, cursor, cut: items.length < count && (cursor !== undefined || budget < 2000) };
+    };
+    const before = side('DESC', input.before, input.after > 0 ? left / 2 : left);
+    const after = side('ASC', input.after, left);
+    return {
+      chat: chat.jid,
+      chatName: chat.name,
+      before: before.items.reverse(),
+      message,
+      after: after.items,
+      note: before.cut || after.cut ? 'Cut to fit. For more, ask about the first or last message shown.' : undefined,
+      coverage: before.items.length < input.before && !before.cut ? archive.coverage(chat) : undefined,
+    };
+  },
+});
+
+const inbox = defineOperation({
+  name: 'inbox',
+  description: 'What needs attention: unread chats, mentions of me, and people awaiting my reply.',
+  toolset: 'default',
+  kind: 'read',
+  input: {
+    limit: fields.limit(10, 100),
+    days: z.number().positive().max(3650).default(14).describe('For mentions and replies'),
+    include_muted: z.boolean().optional().describe('And archived'),
+  },
+  handler({ limit, days, include_muted: includeQuiet }, context) {
+    const result = context.archive.inbox({ limit, since: fields.daysAgo(days), includeQuiet });
+    const lists = [result.unread, result.mentions, result.awaitingReply];
+    let cut = lists.some(({ length }) => length >= limit);
+    for (let excess = sizeOf(result) - budgetOf(context); excess > 0; cut = true) {
+      excess -= sizeOf(lists.reduce((a, b) => (b.length > a.length ? b : a)).pop());
+    }
+    return { ...result, note: cut ? 'There may be more: raise limit, or use list_chats with unread.' : undefined };
+  },
+});
+
+export const readingOperations = [
+  listChats,
+  readMessages,
+  searchMessages,
+  listContacts,
+  getContext,
+  searchAttachments,
+  inbox,
+] as const;

@@ -1,0 +1,70 @@
+import { DateTime, FixedOffsetZone, IANAZone } from 'luxon';
+import { WhatsAppError } from './errors.ts';
+
+export const DAY_MS = 86_400_000;
+const MINUTE_MS = 60_000;
+const CACHED_DAYS = 20_000;
+
+/** By zone and UTC day: the offset in minutes, or null on a day when it changes. Intl takes microseconds to tell. */
+const dailyOffsets = new Map<string, number | null>();
+
+function offsetAt(ms: number, zone: string): number {
+  const day = Math.floor(ms / DAY_MS);
+  const key = `${zone}${day}`;
+  let offset = dailyOffsets.get(key);
+  if (offset === undefined) {
+    if (dailyOffsets.size >= CACHED_DAYS) dailyOffsets.clear();
+    const first = IANAZone.create(zone).offset(day * DAY_MS);
+    offset = first === IANAZone.create(zone).offset((day + 1) * DAY_MS) ? first : null;
+    dailyOffsets.set(key, offset);
+  }
+  return Math.round(offset ?? IANAZone.create(zone).offset(ms));
+}
+
+/** ISO 8601 to the second, with the zone's offset. */
+export function formatTime(ms: number, zone: string): string {
+  const offset = offsetAt(ms, zone);
+  const local = new Date(ms + offset * MINUTE_MS).toISOString().slice(0, 19);
+  return local + FixedOffsetZone.instance(offset).formatOffset(0, 'short');
+}
+
+const YEAR_FIRST = /^(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[t ]+(\d\d?)([:.\d]*) ?(z|[+-][\d:]+)?)?)?)?$/;
+const DAYS_FROM_TODAY = new Map([
+  ['yesterday', -1],
+  ['today', 0],
+  ['tomorrow', 1],
+]);
+
+/** A bare day, month or year is that local period, and `edge` picks its first or last millisecond. */
+export function parseTime(text: string, zone: string, edge: 'start' | 'end' = 'start'): number {
+  const typed = text
+    .normalize('NFKC')
+    .replace(/\p{Cf}/gu, '')
+    .trim()
+    .toLowerCase();
+  const edgeOf = (time: DateTime, unit: 'day' | 'month' | 'year') =>
+    (edge === 'start' ? time.startOf(unit) : time.endOf(unit)).toMillis();
+
+  if (typed === 'now') return Date.now();
+  const days = DAYS_FROM_TODAY.get(typed);
+  if (days !== undefined) return edgeOf(DateTime.now().setZone(zone).plus({ days }), 'day');
+  if (/^\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}\b/.test(typed)) throw badTime(text, 'could be day first or month first');
+
+  const [, year, month, day, hour, rest = '', offset = ''] = YEAR_FIRST.exec(typed) ?? [];
+  if (!year) throw badTime(text, 'is not a date or time');
+  const date = [year, month, day].flatMap((part) => part?.padStart(2, '0') ?? []).join('-');
+  const time = DateTime.fromISO(hour ? `${date}T${hour.padStart(2, '0')}${rest}${offset.toUpperCase()}` : date, {
+    zone,
+  });
+  if (!time.isValid) throw badTime(text, 'is not on the calendar');
+  if (hour) return time.toMillis();
+  return edgeOf(time, day ? 'day' : month ? 'month' : 'year');
+}
+
+function badTime(text: string, cause: string): WhatsAppError {
+  return new WhatsAppError(
+    'bad_time',
+    `${JSON.stringify(text.slice(0, 60))} ${cause}.`,
+    'Write it year first, as 2026-03-14 or 2026-03-14T09:30, with an offset if it is not local time.',
+  );
+}
