@@ -1,2 +1,18 @@
+import { businessOperations } from './business.ts';
+import { channelOperations } from './channels.ts';
+import { chatOperations } from './chats.ts';
+import { contactOperations } from './contacts.ts';
+import { groupOperations } from './groups.ts';
+import { messagingOperations } from './messaging.ts';
+import { profileOperations } from './profile.ts';
+
 /** The operations outside the default toolset that act on WhatsApp itself. */
-export const toolsetOperations = [] as const;
+export const toolsetOperations = [
+  ...messagingOperations,
+  ...chatOperations,
+  ...contactOperations,
+  ...groupOperations,
+  ...profileOperations,
+  ...channelOperations,
+  ...businessOperations,
+] as const;

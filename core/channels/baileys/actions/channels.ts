@@ -23,14 +23,14 @@ interface ChannelAnswer {
 
 const linkOf = (invite: string | undefined) => invite && `https://whatsapp.com/channel/${invite}`;
 
-function remember(live: Live, jid: string, subject: string, description: string | undefined): void {
+function remember(live: Live, jid: string, subject: string, description?: string): void {
   live.apply([{ kind: 'chat', jid, fields: { subject, description } }]);
 }
 
 export const channelActions = {
   async followChannel(live: Live, { jid, name }: { jid: string; name: string }) {
     await live.socket.newsletterFollow(jid);
-    remember(live, jid, name, undefined);
+    remember(live, jid, name);
   },
 
   async unfollowChannel({ socket }: Live, { jid }: { jid: string }) {
@@ -60,7 +60,7 @@ export const channelQueries = {
   },
 
   /** Stores a channel's newest posts. Baileys' own method asks for changes to view counts and reactions instead. */
-  async fetchPosts(live: Live, { jid, count }: { jid: string; count: number }) {
+  async fetchPosts(live: Live, { jid, name, count }: { jid: string; name: string; count: number }) {
     const answer = await live.socket.query({
       tag: 'iq',
       attrs: { type: 'get', xmlns: 'newsletter', to: S_WHATSAPP_NET },
@@ -76,6 +76,7 @@ export const channelQueries = {
         'history',
       );
     });
+    remember(live, jid, name);
     live.apply(posts);
     return { posts: posts.length };
   },

@@ -10,8 +10,6 @@ export interface ChatExtent {
   last?: MessageRef;
 }
 
-const HISTORY_TIMEOUT_MS = 12_000;
-
 export const secondsOf = (milliseconds: number): number => Math.floor(milliseconds / 1000);
 
 /** Writes WhatsApp's app state. Baileys echoes each change as an event, which is how the archive learns of it. */
@@ -62,8 +60,11 @@ export const chatActions = {
 
 export const chatQueries = {
   /** Asks the phone for the messages before `anchor`. */
-  async requestHistory(live: Live, { anchor, count }: { anchor: MessageRef; count: number }) {
-    const answer = live.historyAnswer(HISTORY_TIMEOUT_MS);
+  async requestHistory(
+    live: Live,
+    { anchor, count, timeoutMs }: { anchor: MessageRef; count: number; timeoutMs: number },
+  ) {
+    const answer = live.historyAnswer(timeoutMs);
     // The field is named for milliseconds, but phones read it as seconds.
     await live.socket.fetchMessageHistory(count, keyOf(anchor), secondsOf(anchor.at));
     const stored = await answer;

@@ -23,7 +23,7 @@ export const contactActions = {
 
 export const contactQueries = {
   /** WhatsApp answers with an error when there is no picture, or when its owner hides it. */
-  async publicProfile({ socket }: Live, { jid }: { jid: string }) {
+  async publicProfile({ socket, self }: Live, { jid = self.phoneJid }: { jid?: string }) {
     const [picture, statuses] = await Promise.all([
       socket.profilePictureUrl(jid, 'image', PICTURE_TIMEOUT_MS).catch(() => undefined),
       socket.fetchStatus(jid),

@@ -1,6 +1,6 @@
 import type { GroupMetadata } from '@whiskeysockets/baileys';
 import { WhatsAppError } from '../../../errors.ts';
-import { aliasOf, bareJid } from '../content/addresses.ts';
+import { aliasOf, bareJid, isSelf } from '../content/addresses.ts';
 import { updatesFromGroup } from '../content/groups.ts';
 import type { Live } from '../live.ts';
 import { inTurn } from './in-turn.ts';
@@ -149,8 +149,8 @@ export const groupActions = {
 export const groupQueries = {
   async groupInfo(live: Live, { group }: { group: string }) {
     const metadata = await live.socket.groupMetadata(group);
-    const participants = metadata.participants.map(({ id, admin }) => ({ jid: bareJid(id), role: admin ?? 'member' }));
-    return { ...remember(live, metadata), participants };
+    const iAmAdmin = metadata.participants.some(({ id, admin }) => admin && isSelf(bareJid(id), live.self));
+    return { ...remember(live, metadata), iAmAdmin };
   },
 
   /** Baileys passes the answer on as an event, which updates the archive. */

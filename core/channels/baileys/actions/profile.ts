@@ -31,8 +31,10 @@ export const profileActions = {
   },
 
   /** Of the account or of a group. Without a path, the picture is removed. */
-  setPicture: ({ socket }: Live, { jid, path }: { jid: string; path?: string }) =>
-    path ? socket.updateProfilePicture(jid, { url: path }) : socket.removeProfilePicture(jid),
+  setPicture: ({ socket, self }: Live, { group, path }: { group?: string; path?: string }) =>
+    path
+      ? socket.updateProfilePicture(group ?? self.phoneJid, { url: path })
+      : socket.removeProfilePicture(group ?? self.phoneJid),
 
   async setPrivacy({ socket }: Live, changes: PrivacyChanges) {
     const steps = Object.entries(changes).map(([setting, value]) => {
@@ -62,8 +64,10 @@ export const profileActions = {
   showTyping: ({ socket }: Live, { chat, state }: { chat: string; state: 'composing' | 'recording' | 'paused' }) =>
     socket.sendPresenceUpdate(state, chat),
 
-  rejectCall: ({ socket }: Live, { callId, caller }: { callId: string; caller: string }) =>
-    socket.rejectCall(callId, caller),
+  /** Calls are placed by LID. */
+  async rejectCall({ socket }: Live, { callId, caller }: { callId: string; caller: string }) {
+    await socket.rejectCall(callId, (await socket.signalRepository.lidMapping.getLIDForPN(caller)) ?? caller);
+  },
 
   restartConnection: async (live: Live, _args: object) => live.reconnect(),
 };

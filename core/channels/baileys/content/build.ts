@@ -139,7 +139,7 @@ export async function buildMessage(
       messageId,
       additionalAttributes: edit ? { edit } : {},
       additionalNodes: content.type === 'poll' ? [{ tag: 'meta', attrs: { polltype: 'creation' } }] : [],
-      statusJidList: content.audience,
+      statusJidList: content.audience && [...content.audience, live.self.phoneJid],
     },
   };
 }

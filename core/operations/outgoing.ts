@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { fold, head } from '../archive/fold.ts';
+import type { Chat, StoredMessage } from '../archive/index.ts';
+import { WhatsAppError } from '../errors.ts';
+import type { MessageRef, OutgoingContent } from '../outbox/content.ts';
+import type { SendReport } from '../outbox/send-report.ts';
+import { phoneOf, phoneReadings, userOf } from '../phone.ts';
+import type { Context, SendOptions } from './context.ts';
+import * as fields from './fields.ts';
+
+const QUOTED_CHARACTERS = 1000;
+
+export const text = z.string().max(65_536).regex(/\S/, 'The text is empty');
+export const requestId = z.string().min(1).max(200).optional().describe('Unique key that makes a retry safe');
+export const replyTo = fields.messageId.optional().describe('Id of the message to quote');
+export const messageFields = { chat: fields.chat, message_id: fields.messageId };
+
+export function refOf({ chat, id, fromMe, sender, at }: StoredMessage): MessageRef {
+  return { chat, id, fromMe, sender, at };
+}
+
+/** Whether the phone holds the message under this id. */
+export function isOnPhone({ importId, type }: StoredMessage): boolean {
+  return importId === undefined && type !== 'notice' && type !== 'call';
+}
+
+/** The message that a change is about, and its chat. */
+export function targetOf(
+  context: Context,
+  input: { chat: string; message_id: string },
+): { chat: Chat; message: StoredMessage } {
+  const chat = context.archive.chat(input.chat, { exact: true });
+  const message = context.archive.stored(chat, input.message_id);
+  if (isOnPhone(message)) return { chat, message };
+  const what = message.importId === undefined ? `a ${message.type}` : 'from an imported file';
+  throw new WhatsAppError(
+    'invalid_target',
+    `That message is ${what}, so WhatsApp cannot refer to it.`,
+    'Choose another message.',
+  );
+}
+
+/** As `targetOf`, for what needs the message's content to be there still. */
+export function presentTargetOf(context: Context, input: { chat: string; message_id: string }) {
+  const target = targetOf(context, input);
+  if (target.message.type !== 'deleted') return target;
+  throw new WhatsAppError('invalid_target', 'That message has been deleted.', 'Choose another message.');
+}
+
+export function quoteOf(context: Context, chat: Chat, id: string | undefined): OutgoingContent['replyTo'] {
+  if (!id) return undefined;
+  const { message } = presentTargetOf(context, { chat: chat.jid, message_id: id });
+  return {
+    ...refOf(message),
+    text: head(message.text || message.media?.fileName || `[${message.type}]`, QUOTED_CHARACTERS),
+  };
+}
+
+/** A member of a group by address, number or exact name, even one whose own chat the caller may not read. */
+export function memberOf({ archive }: Context, group: Chat, reference: string): string {
+  const numbers = phoneReadings(reference).map((digits) => `+${digits}`);
+  const [only, another] = archive
+    .members(group)
+    .filter(
+      ({ jid }) =>
+        jid === reference || numbers.includes(phoneOf(jid) ?? '') || fold(archive.nameOf(jid)) === fold(reference),
+    );
+  return only && !another ? only.jid : archive.chat(reference, { exact: true }).jid;
+}
+
+/** WhatsApp shows a mention where the text has `@` and the person's number: in place of `@name`, or else at the end. */
+export function withMentions(
+  context: Context,
+  chat: Chat,
+  body: string,
+  people: string[] = [],
+): { text: string; mentions?: string[] } {
+  if (people.length === 0) return { text: body };
+  const mentions = new Set<string>();
+  let written = body;
+  for (const reference of people
+    .toSorted((a, b) => b.length - a.length)
+    .map((typed) => typed.trim().replace(/^@/, ''))) {
+    const jid = memberOf(context, chat, reference);
+    const tag = `@${userOf(jid)}`;
+    const typed = new RegExp(
+      `(?<![\\p{L}\\p{N}])@${reference.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}(?![\\p{L}\\p{N}])`,
+      'giu',
+    );
+    written = written.replace(typed, tag);
+    if (!written.includes(tag)) written += ` ${tag}`;
+    mentions.add(jid);
+  }
+  return { text: written, mentions: [...mentions] };
+}
+
+export const wentOut = ({ state }: SendReport): boolean => state !== 'failed' && state !== 'unknown';
+
+export async function sendOne(context: Context, chat: Chat, content: OutgoingContent, options?: SendOptions) {
+  const [report] = await context.send(chat, [content], options);
+  return { ok: wentOut(report), ...report };
+}
