@@ -5,6 +5,7 @@ import { addAlias, setSelf } from './identities.ts';
 import { changeMembers } from './members.ts';
 import { addMessage, recordDelivery, updateMedia } from './messages.ts';
 import type { PeerState } from './peers.ts';
+import { lastSeqAt } from './rows.ts';
 import { readUpTo, unreadBySnapshot } from './unread.ts';
 import type { Update } from './updates.ts';
 
@@ -117,7 +118,7 @@ function clearChat(batch: Batch, { chat, until, removeChat }: UpdateOf<'clear'>)
   const changed = store.peers.update(peer, { clearedUntil: Math.max(until, peer.state.clearedUntil ?? 0) });
   readUpTo(store, peer, { at: until });
   eraseUnwanted(batch, peer);
-  if (removeChat && peer.state.lastSeq === undefined) store.peers.update(peer, { listed: false });
+  if (removeChat && (peer.state.lastSeq ?? 0) <= lastSeqAt(until)) store.peers.update(peer, { listed: false });
   if (changed.length > 0)
     logEvent(batch, { type: 'chat.changed', chat: id, data: { fields: [removeChat ? 'deleted' : 'cleared'] } });
 }

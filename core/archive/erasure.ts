@@ -3,7 +3,8 @@ import { jidOf, type Peer } from './peers.ts';
 import { extraOf, lastSeqAt, MESSAGE_COLUMNS, type MessageRow } from './rows.ts';
 import { countErasure } from './unread.ts';
 
-const ROWS_AT_ONCE = 1000;
+/** A backlog is erased in turns that let reads through. They do not see it meanwhile. */
+export const ROWS_A_TURN = 500;
 
 /** Replies carry a copy of what they quote, which must not outlive it. */
 export function eraseQuotedCopies(batch: Batch, id: string): void {
@@ -49,25 +50,18 @@ export function dropAmendment(batch: Batch, key: number): void {
   batch.needsScrub = true;
 }
 
-/** Erases a chat's messages up to a time, and the edits that wait for messages from before it. */
-export function eraseUntil(batch: Batch, chat: Peer, until: number): void {
+/** Erases what a chat holds against its clearing or the owner's settings: a turn's worth now, the rest by the sweep. */
+export function eraseUnwanted(batch: Batch, chat: Peer): void {
   const { store } = batch;
-  for (let low = 0; ;) {
-    const rows = store.page(chat, low, lastSeqAt(until), 'ASC', ROWS_AT_ONCE);
-    for (const row of rows) {
-      if (row.at <= until) erase(batch, row);
-      low = row.seq + 1;
-    }
-    if (rows.length < ROWS_AT_ONCE) break;
-  }
+  const until = batch.retention.excludes(chat) ? Number.MAX_SAFE_INTEGER : chat.state.clearedUntil;
+  if (until === undefined) return;
+  const rows = store.page(chat, 0, lastSeqAt(until), 'ASC', ROWS_A_TURN).filter(({ at }) => at <= until);
+  for (const row of rows) erase(batch, row);
+  const more = rows.length === ROWS_A_TURN;
+  store.peers.update(chat, { erasing: more || undefined });
+  if (more) batch.nextDue = 0;
   for (const { id } of chat.addresses) {
     const sql = "DELETE FROM amendments WHERE pending AND chat = ? AND kind = 'edit' AND at <= ?";
     if (store.db.run(sql, id, until) > 0) batch.needsScrub = true;
   }
-}
-
-/** Erases whatever a chat holds against its clearing or the owner's settings. */
-export function eraseUnwanted(batch: Batch, chat: Peer): void {
-  const until = batch.retention.excludes(chat) ? Number.MAX_SAFE_INTEGER : chat.state.clearedUntil;
-  if (until !== undefined) eraseUntil(batch, chat, until);
 }

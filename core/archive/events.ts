@@ -1,4 +1,5 @@
 import { WhatsAppError } from '../errors.ts';
+import { markOf } from './marks.ts';
 import { jidOf, nameOf, type Peer } from './peers.ts';
 import type { Message, Renderer } from './render.ts';
 import type { Visible } from './scope.ts';
@@ -76,7 +77,7 @@ export function readEvents(renderer: Renderer, { after, types, chat, limit }: Ev
   // A cursor from beyond the log's end is from another archive, such as one that was held in memory.
   const foreign = position > latestEventSeq(visible);
   if (foreign) position = 0;
-  const missed = foreign || (after !== undefined && position < visible.store.mark('events pruned'));
+  const missed = foreign || (after !== undefined && position < markOf(db, 'events pruned'));
   const events: ArchiveEvent[] = [];
   const size = Math.max(limit, 200);
   for (let full = true; full && events.length < limit;) {

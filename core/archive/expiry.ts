@@ -1,12 +1,11 @@
 import { DAY_MS } from '../time.ts';
 import { flag } from './amendments.ts';
 import type { Batch } from './batch.ts';
-import { erase } from './erasure.ts';
+import { erase, eraseUnwanted, ROWS_A_TURN } from './erasure.ts';
+import { setMark } from './marks.ts';
 import { lastSeqAt, MESSAGE_COLUMNS, type MessageRow } from './rows.ts';
 
 export const EVENT_LIFETIME_MS = 30 * DAY_MS;
-/** Erasing is slow, so a backlog goes in turns that let reads through. */
-const ROWS_A_TURN = 50;
 
 /** Erases what has run out, and sets `nextDue` to when there will be more. */
 export function sweep(batch: Batch): void {
@@ -15,6 +14,7 @@ export function sweep(batch: Batch): void {
     store.db.all<MessageRow>(`SELECT ${MESSAGE_COLUMNS} FROM messages m WHERE ${where} LIMIT ${ROWS_A_TURN}`, bound);
   const earliest = (sql: string) => store.db.get<{ at: number | null }>(sql)?.at ?? Infinity;
 
+  for (const chat of store.peers.all) if (chat.state.erasing || retention.excludes(chat)) eraseUnwanted(batch, chat);
   for (const row of select('expires_at <= ?', now)) {
     flag(batch, row.chat, row.id, 'remove');
   }
@@ -32,10 +32,11 @@ export function sweep(batch: Batch): void {
       now - EVENT_LIFETIME_MS,
     );
     store.db.run('DELETE FROM events WHERE seq <= ?', last?.seq ?? 0);
-    store.setMark('events pruned', last?.seq ?? 0);
+    setMark(store.db, 'events pruned', last?.seq ?? 0);
   }
 
   batch.nextDue = Math.min(
+    batch.nextDue,
     earliest('SELECT min(expires_at) AS at FROM messages WHERE expires_at IS NOT NULL'),
     earliest('SELECT at FROM messages ORDER BY seq LIMIT 1') + retention.lifetimeMs,
     oldestEvent() + EVENT_LIFETIME_MS + DAY_MS,

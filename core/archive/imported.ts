@@ -1,3 +1,4 @@
+import { wrote } from './amendments.ts';
 import type { Batch } from './batch.ts';
 import { erase } from './erasure.ts';
 import { fold } from './fold.ts';
@@ -14,34 +15,37 @@ export function isImportedJid(jid: string): boolean {
   return jid.endsWith('@imported');
 }
 
-/**
- * What an export's copy of a message shares with the synced one. An export has no ids and often no seconds, writes a
- * mention as a name or a number, and may not say what kind an attachment was.
- */
-export function twinKey({
-  at,
-  fromMe,
-  type,
-  text,
-}: {
-  at: number;
-  fromMe: boolean | number;
-  type: MessageType;
-  text: string;
-}): string {
-  const words =
-    type === 'text' ? fold(text.replace(/@\u2068[^\u2069]*\u2069|@\d{5,}/g, '@')) : type === 'notice' ? '\u0001' : '';
-  return `${Math.floor(at / MINUTE_MS)} ${Number(fromMe)} ${words}`;
+/** An export writes a mention as a name or as a number. */
+function comparable(text: string): string {
+  return fold(text.replace(/@\u2068[^\u2069]*\u2069|@\d{5,}/g, '@'));
 }
 
-/** A synced message takes the place of one imported copy, and keeps that copy's file, which WhatsApp may no longer have. */
+function family(type: MessageType): string {
+  if (type === 'notice' || type === 'call') return 'notice';
+  return type === 'text' || type === 'album' ? type : 'attachment';
+}
+
+/**
+ * A synced message takes the place of one imported copy. An export has no ids, often no seconds, and may not say what an
+ * attachment was, so the copy is told by its minute, its side and as much of its content as there is.
+ */
 export function replaceImportedCopy(batch: Batch, chat: Peer, envelope: Envelope, content: Content): void {
   const minute = envelope.at - (envelope.at % MINUTE_MS);
-  const key = twinKey({ ...envelope, ...content });
-  const copy = batch.store
+  const imported = batch.store
     .page(chat, firstSeqAt(minute), lastSeqAt(minute + MINUTE_MS - 1), 'ASC', ROWS_IN_A_MINUTE)
-    .find((row) => extraOf(row).importId !== undefined && twinKey(row) === key);
+    .filter((row) => extraOf(row).importId !== undefined && row.fromMe === envelope.fromMe);
+  const alike = imported.filter(({ type }) => family(type) === family(content.type));
+  const sameText = (content.text ? imported : alike).filter(
+    ({ text }) => comparable(text) === comparable(content.text),
+  );
+  const copy =
+    sameText.find((row) => wrote(batch, envelope.sender, row)) ??
+    sameText[0] ??
+    (content.type === 'text' ? undefined : (alike.find(({ type }) => type === content.type) ?? alike[0])) ??
+    // With several to choose from, the wrong one might go.
+    (content.type === 'deleted' && imported.length === 1 ? imported[0] : undefined);
   if (!copy) return;
+  // The imported file is kept, as WhatsApp may no longer have it.
   const { media, transcript } = extraOf(copy);
   const inherits = media?.locator && content.extra.media && content.type === copy.type;
   if (inherits) Object.assign(content.extra, { media: { ...content.extra.media, locator: media.locator }, transcript });

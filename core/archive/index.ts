@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Database } from '../storage/database.ts';
 import { applyUpdate } from './apply.ts';
 import type { Batch } from './batch.ts';
-import { erase, eraseUnwanted } from './erasure.ts';
+import { erase } from './erasure.ts';
 import { Alarm, EVENT_LIFETIME_MS, sweep } from './expiry.ts';
 import { settleReidentified } from './identities.ts';
 import { eraseImport } from './imported.ts';
@@ -18,7 +18,6 @@ import { ArchiveView } from './view.ts';
 
 export type { Chat, ChatSummary, Contact, Listed } from './chats.ts';
 export type { ArchiveEvent, EventPage, EventQuery } from './events.ts';
-export { twinKey } from './imported.ts';
 export type { Message } from './render.ts';
 export type { StoredMessage } from './rows.ts';
 export type { Scope, Window } from './scope.ts';
@@ -39,7 +38,7 @@ interface Hooks {
 }
 
 /** How long one slice of a long job holds the thread. */
-const SLICE_MS = 20;
+const SLICE_MS = 28;
 const SCRUB_DELAY_MS = 50;
 const RETRY_MS = 2000;
 
@@ -48,9 +47,11 @@ export class Archive extends EventEmitter<Hooks> {
   readonly db: Database;
   unseal: Unseal | undefined;
   readonly #retention: Retention;
-  readonly #sweeper = new Alarm(() => this.#inBackground(this.#sweeper, () => this.#sweep()));
+  readonly #sweeper = new Alarm(() => this.#inBackground(this.#sweeper, () => this.#write(sweep)));
   readonly #scrubber = new Alarm(() => this.#inBackground(this.#scrubber, () => this.#scrub()));
+  readonly #compactor = new Alarm(() => this.#inBackground(this.#compactor, () => this.#compact()));
   #loaded: Store | undefined;
+  #loadedAsOwner = false;
   #started = false;
   #scrubOwed = false;
 
@@ -62,6 +63,9 @@ export class Archive extends EventEmitter<Hooks> {
   }
 
   get #store(): Store {
+    // Until the claim, an earlier owner may still have written.
+    if (this.#loadedAsOwner !== this.db.claimed) this.reload();
+    this.#loadedAsOwner = this.db.claimed;
     return (this.#loaded ??= new Store(this.db));
   }
 
@@ -72,11 +76,10 @@ export class Archive extends EventEmitter<Hooks> {
 
   /** After `db.claim`: erases what ran out meanwhile, and from then on each thing when it is due. */
   start(): void {
-    this.reload();
     this.#started = true;
-    this.#inBackground(this.#sweeper, () => this.#sweep());
+    this.#inBackground(this.#sweeper, () => this.#write(sweep));
     // The owner before this one may have died between an erasure and its scrub.
-    this.scrubSoon();
+    this.#compactor.ringBy(Date.now() + SCRUB_DELAY_MS);
   }
 
   /** Forgets what is cached, after another process has written. */
@@ -89,6 +92,7 @@ export class Archive extends EventEmitter<Hooks> {
     if (this.#scrubOwed) this.#inBackground(this.#scrubber, () => this.#scrub());
     this.#sweeper.cancel();
     this.#scrubber.cancel();
+    this.#compactor.cancel();
     this.db.close();
   }
 
@@ -183,7 +187,8 @@ export class Archive extends EventEmitter<Hooks> {
       };
       const result = work(batch);
       settleReidentified(batch);
-      batch.store.flush();
+      batch.store.peers.flush();
+      if (batch.store.index.flush()) this.db.onCommit(() => this.#compactor.ringBy(Date.now() + SCRUB_DELAY_MS));
       if (batch.erased.length > 0) this.emit('erased', batch.erased);
       this.db.onCommit(() => this.#committed(batch));
       return result;
@@ -207,14 +212,11 @@ export class Archive extends EventEmitter<Hooks> {
     }
   }
 
-  #sweep(): void {
-    this.#write((batch) => {
-      for (const jid of this.#retention.excludedJids) {
-        const peer = batch.store.peers.find(jid);
-        if (peer) eraseUnwanted(batch, peer);
-      }
-      sweep(batch);
-    });
+  #compact(): void {
+    const { index } = this.#store;
+    if (!index.owesCompaction) return this.#scrub();
+    this.#write(() => index.compact());
+    this.#compactor.ringBy(0);
   }
 
   #scrub(): void {

@@ -63,7 +63,7 @@ function contentOf({ store }: Batch, chat: Peer, message: NewMessage): Content {
     const known =
       chat.state.clearedUntil !== undefined ||
       store.find(chat, quote.id).some((row) => row.type !== 'undecryptable') ||
-      store.amendments(chat, quote.id).some(({ kind }) => kind === 'edit' || kind === 'revoke' || kind === 'remove');
+      store.db.get("SELECT 1 FROM amendments WHERE target = ? AND kind IN ('edit', 'revoke', 'remove')", quote.id);
     if (known) quote = { id: quote.id, sender: quote.sender };
   }
   return {

@@ -17,6 +17,8 @@ export interface PeerState extends ChatFields {
   lastSeq?: number;
   readAt?: number;
   clearedUntil?: number;
+  /** Not all of what was cleared is erased yet. */
+  erasing?: boolean;
   hasImports?: boolean;
   /** The fields that a snapshot may no longer override. */
   liveFields?: string[];

@@ -41,7 +41,7 @@ CREATE VIRTUAL TABLE search USING fts5 (
   body, chat, sender, type,
   content = '', detail = none, columnsize = 0, tokenize = 'trigram case_sensitive 1'
 );
-INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+INSERT INTO search (search, rank) VALUES ('secure-delete', 1), ('automerge', 16), ('crisismerge', 64);
 CREATE VIRTUAL TABLE search_terms USING fts5vocab (search, instance);
 
 CREATE TABLE amendments (

@@ -69,8 +69,10 @@ export class Visible {
   }
 
   shows(row: MessageRow): boolean {
-    const expired = row.expiresAt !== null && row.expiresAt <= Date.now();
-    return !expired && this.covers(row.at) && this.allows(this.store.peers.of(row.chat));
+    const now = Date.now();
+    const chat = this.store.peers.of(row.chat);
+    const awaitsErasure = (row.expiresAt ?? Infinity) <= now || !this.retention.keeps(chat, row.at, now);
+    return !awaitsErasure && this.covers(row.at) && this.allows(chat);
   }
 
   peer(jid: string): Peer | undefined {

@@ -1,5 +1,6 @@
 import type { Database } from '../storage/database.ts';
 import { fold } from './fold.ts';
+import { markOf, setMark } from './marks.ts';
 import type { Extra, MessageRow } from './rows.ts';
 import { MESSAGE_TYPES, type MessageType } from './updates.ts';
 
@@ -13,6 +14,11 @@ const WIDE_RUN = /[\u2190-\u2bff\u2e80-\ud7a3\u{1f000}-\u{3ffff}]+/gu;
 const MAX_EXPANSIONS = 400;
 /** More trigrams of one term narrow the candidates less than they cost. */
 const MAX_TRIGRAMS = 12;
+
+/** Erasing an entry in place takes milliseconds. More than this many are struck out instead, and compacted away later. */
+const MAX_ERASED_IN_PLACE = 16;
+const PAGES_A_STEP = 100;
+const COMPACTION = { none: 0, owed: 1, underWay: 2 };
 
 export type IndexEntry = Pick<MessageRow, 'seq' | 'chat' | 'sender' | 'type'> & { folded: string };
 
@@ -67,11 +73,42 @@ export class SearchIndex {
     if (!this.#added.delete(entry.seq)) this.#removed.push(entry);
   }
 
-  /** FTS5 starts a new segment whenever a rowid falls, so changes are written together and in order. */
-  flush(): void {
-    this.#write('delete', this.#removed.splice(0));
+  /**
+   * FTS5 starts a new segment whenever a rowid falls, so changes are written together and in order.
+   * Returns whether erased entries stay in the file until `compact` is through.
+   */
+  flush(): boolean {
+    const strikeOut = this.#removed.length > MAX_ERASED_IN_PLACE;
+    if (strikeOut) this.#command('secure-delete', 0);
+    if (this.#removed.length > 0) {
+      this.#write('delete', this.#removed.splice(0));
+      // FTS5 loses later entries when a secure delete and an insert of one rowid are written together.
+      this.#db.run("INSERT INTO search (search) VALUES ('flush')");
+    }
+    if (strikeOut) {
+      this.#command('secure-delete', 1);
+      this.oweCompaction();
+    }
     this.#write(null, [...this.#added.values()]);
     this.#added.clear();
+    return strikeOut;
+  }
+
+  oweCompaction(): void {
+    setMark(this.#db, 'index compaction', COMPACTION.owed);
+  }
+
+  get owesCompaction(): boolean {
+    return markOf(this.#db, 'index compaction') !== COMPACTION.none;
+  }
+
+  /** One short step of merging every segment into one. */
+  compact(): void {
+    const changes = () => this.#db.get<{ count: number }>('SELECT total_changes() AS count')?.count ?? 0;
+    const before = changes();
+    // A negative size starts a merge of everything, and a positive one goes on with it.
+    this.#command('merge', markOf(this.#db, 'index compaction') === COMPACTION.owed ? -PAGES_A_STEP : PAGES_A_STEP);
+    setMark(this.#db, 'index compaction', changes() - before > 1 ? COMPACTION.underWay : COMPACTION.none);
   }
 
   /** The MATCH expression: empty when the index cannot narrow the search, undefined when nothing can match. */
@@ -102,6 +139,10 @@ export class SearchIndex {
       from = term + GAP;
     }
     return found;
+  }
+
+  #command(name: string, value: number): void {
+    this.#db.run('INSERT INTO search (search, rank) VALUES (?, CAST(? AS INTEGER))', name, value);
   }
 
   #write(command: 'delete' | null, entries: IndexEntry[]): void {

@@ -123,19 +123,6 @@ export class Store {
     this.peers.update(peer, { lastSeq: this.page(peer, 0, row.seq, 'DESC', 1)[0]?.seq, lastActivityAt: row.at });
   }
 
-  mark(name: string): number {
-    return this.db.get<{ value: number }>('SELECT value FROM marks WHERE name = ?', name)?.value ?? 0;
-  }
-
-  setMark(name: string, value: number): void {
-    this.db.run('REPLACE INTO marks VALUES (?, ?)', name, value);
-  }
-
-  flush(): void {
-    this.peers.flush();
-    this.index.flush();
-  }
-
   #contentValues({ text, extra, secret, raw }: Content, folded: string) {
     const json = JSON.stringify(extra);
     const isMe = (jid?: string) => jid !== undefined && this.peers.find(jid)?.state.isMe;

@@ -1,0 +1,12 @@
+import type { Database } from '../storage/database.ts';
+
+/** Numbers that housekeeping must remember across a restart. */
+type Mark = 'events pruned' | 'index compaction';
+
+export function markOf(db: Database, name: Mark): number {
+  return db.get<{ value: number }>('SELECT value FROM marks WHERE name = ?', name)?.value ?? 0;
+}
+
+export function setMark(db: Database, name: Mark, value: number): void {
+  db.run('REPLACE INTO marks VALUES (?, ?)', name, value);
+}
