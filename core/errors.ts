@@ -56,7 +56,9 @@ export function codeOf(error: unknown): unknown {
 export function asWhatsAppError(error: unknown, changed: Changed = 'no'): WhatsAppError {
   if (error instanceof WhatsAppError) return error;
   if (codeOf(error) === 'ENOSPC') return diskFull(changed);
-  return new WhatsAppError('internal', `${messageOf(error)}.`, 'Run `whatsapp-mcp doctor`, then try again.', { changed });
+  return new WhatsAppError('internal', `${messageOf(error)}.`, 'Run `whatsapp-mcp doctor`, then try again.', {
+    changed,
+  });
 }
 
 export function diskFull(changed: Changed = 'no'): WhatsAppError {
@@ -66,4 +68,35 @@ export function diskFull(changed: Changed = 'no'): WhatsAppError {
     'Free some space. WhatsApp keeps incoming messages queued until then.',
     { changed },
   );
+}
+
+export function notConnected(hint: string): WhatsAppError {
+  return new WhatsAppError('not_connected', 'WhatsApp is not connected.', hint);
+}
+
+export function notLinked(): WhatsAppError {
+  return new WhatsAppError(
+    'not_linked',
+    'No phone is linked.',
+    'Run `whatsapp-mcp pair`, or call `link`, and scan the QR code.',
+  );
+}
+
+export function outcomeUnknown(reason: string): WhatsAppError {
+  return new WhatsAppError('outcome_unknown', reason, 'It may have been done: check before trying again.', {
+    changed: 'unknown',
+  });
+}
+
+const STORAGE_CODES = new Set<unknown>([
+  'disk_full',
+  'storage_failed',
+  'database_damaged',
+  'database_busy',
+  'owner_changed',
+]);
+
+/** Trouble with the files, rather than with what was being stored. */
+export function isStorageFailure(error: unknown): boolean {
+  return STORAGE_CODES.has(codeOf(error));
 }

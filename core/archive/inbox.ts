@@ -17,7 +17,7 @@ export interface InboxQuery {
   includeQuiet?: boolean;
 }
 
-interface InChat {
+export interface InChat {
   chat: string;
   chatName: string;
 }

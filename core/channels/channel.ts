@@ -1,4 +1,8 @@
 import type { Unseal, Update } from '../archive/updates.ts';
+import type { AccountPaths } from '../data-directory.ts';
+import type { Log } from '../log.ts';
+import type { AccountSettings } from '../settings.ts';
+import type { Fence } from '../storage/database.ts';
 import type { OutgoingContent } from '../outbox/content.ts';
 import type { actions, queries } from './baileys/actions/index.ts';
 
@@ -15,6 +19,12 @@ export interface LinkStatus {
   device: { jid: string; phone: string; name?: string } | null;
   /** What the state means, and what to do about it. */
   hint: string;
+  /** The channel has stopped trying, and waits for the user. */
+  halted?: boolean;
+  /** The account asks for a passkey, so pairing cannot finish. */
+  passkey?: boolean;
+  /** When it was last connected, while it is not. */
+  lastOnlineAt?: number;
   /** Present while the phone is still sending history. */
   sync?: { percent: number; messages: number };
 }
@@ -50,17 +60,45 @@ export interface Channel {
   readonly caughtUp: boolean;
   /** The current pairing QR's text. */
   readonly qr: string | undefined;
+  /** Takes the channel's own files over from any earlier owner. Comes before `start`. */
+  claim(fence: Fence): void;
   start(): void;
-  /** Cuts the connection at once. */
+  /** Cuts the connection at once and closes the channel's files. */
   stop(): void;
   status(): LinkStatus;
   /** Connects again after the channel has stopped by itself. */
   resume(): void;
   pairingCode(phone: string): Promise<string>;
+  adopt?(from: string): { from: string; jid: string; hint: string } | undefined;
   newMessageId(): string;
   prepare(message: OutgoingMessage): Promise<PreparedMessage>;
   /** Runs one of `Actions` or `Queries`. */
   perform(name: string, args: unknown): Promise<unknown>;
   /** Removes erased text from the channel's own files. */
   scrub(): void;
+}
+
+/** What a channel needs from its account. */
+export interface ChannelHost {
+  dataDir: string;
+  paths: AccountPaths;
+  settings: AccountSettings & { ackSeconds: number };
+  log: Log;
+  /** The previous owner vanished, so WhatsApp may still count it as connected. */
+  tookOver: boolean;
+  /** Whether an auth folder in the data directory is meant for this account. */
+  adoptsFoundLinks: boolean;
+  /** On the disk when it returns. */
+  store(updates: Update[]): void;
+  storeHistory(updates: Iterable<Update>): Promise<void>;
+  /** False when the archive belongs to another number; the account then reopens with the right one. */
+  identify(self: { phoneJid: string; lid?: string; name?: string }): boolean;
+  /** What was sent to that chat under that id, for a recipient who could not decrypt it. */
+  sentMessage(chat: string, id: string): Uint8Array | undefined;
+  /** A reaction made on the phone itself, not on another linked device. */
+  phoneReacted(messageId: string, emoji: string): void;
+  /** Someone came online, went away or is typing. It is never stored. */
+  presence(presence: { chat: string; jid: string; state: string; lastSeenAt?: number }): void;
+  /** The status, the QR or `caughtUp` may have changed. */
+  changed(): void;
 }

@@ -2,6 +2,8 @@ import type { ArchiveView, Chat } from '../archive/index.ts';
 import type { Actions, ArgumentsOf, LinkStatus, Queries, ResultOf } from '../channels/channel.ts';
 import type { OutgoingContent, StagedFile } from '../outbox/content.ts';
 import type { SendReport } from '../outbox/send-report.ts';
+import type { Presence } from '../owner/link-watcher.ts';
+import type { Settings } from '../settings.ts';
 import type { Internals } from '../owner/internals.ts';
 
 export type FileSource = { path: string; fileName?: string } | { base64: string; fileName: string };
@@ -28,12 +30,23 @@ export interface ChangeOptions {
   files?: StagedFile[];
 }
 
+export interface DraftSummary {
+  draftId: string;
+  caller: string;
+  operation: string;
+  chat?: string;
+  description: string;
+  canAlways: boolean;
+  expiresAt: string;
+}
+
 /** All that a handler can reach. Each member applies the caller's grant, so a handler never has to. */
 export interface Context {
   /** The archive, as far as the caller may see it. */
   readonly archive: ArchiveView;
   /** The owner's IANA time zone. */
   readonly zone: string;
+  readonly speech: Settings['speech'];
   /** Fires when the caller gives up. */
   readonly signal: AbortSignal;
   readonly caller: { name: string; isAgent: boolean; isRemote: boolean; cwd: string };
@@ -44,6 +57,8 @@ export interface Context {
     /** Starts pairing again if its QR codes ran out, and waits briefly for one. */
     qr(): Promise<{ text: string; file: string } | undefined>;
     pairingCode(phone: string): Promise<string>;
+    /** Waits until connected. Fails at once if that needs the user. */
+    online(timeoutMs: number): Promise<void>;
   };
 
   /** Resolves a chat for a change: a name must be exact, and a new number is checked with WhatsApp. */
@@ -76,10 +91,18 @@ export interface Context {
     cancel(id: string): SendReport;
   };
   readonly drafts: {
-    list(): object[];
+    list(): DraftSummary[];
     cancel(id: string): void;
     /** Makes the call's send or change a draft, even where it needs no approval. */
     hold(): void;
+  };
+  readonly events: {
+    /** Checks `condition` whenever something happens. False when the time is up. */
+    until(condition: () => boolean, timeoutMs: number): Promise<boolean>;
+    /** Where one of the caller's named consumers stopped. */
+    cursorOf(consumer: string): string | undefined;
+    confirm(consumer: string, cursor: string): void;
+    presencesSince(since: number): Presence[];
   };
 
   /** Unscoped internals. Throws outside the `owner` toolset. */

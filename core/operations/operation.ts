@@ -35,6 +35,8 @@ export interface Operation<Name extends string = string, Shape extends z.ZodRawS
   channels?: ChannelName[];
   /** Answers at once, without waiting for a fresh owner to catch up with WhatsApp. */
   immediate?: boolean;
+  /** Works before any phone has been linked. */
+  withoutLink?: boolean;
   /** A change that is safe to run again when a handover cuts it off. */
   repeatable?: boolean;
   /** Only strings, bounded numbers, booleans, string enums and typed arrays: hosts mangle the rest. */

@@ -9,10 +9,12 @@ CREATE TABLE outbox (
   content TEXT,
   digest TEXT NOT NULL,
   target_id TEXT,
+  amends INTEGER NOT NULL,
   wire BLOB,
   state TEXT NOT NULL,
   reason TEXT,
   first_contact INTEGER NOT NULL,
+  attended INTEGER NOT NULL,
   typing_ms INTEGER,
   created_at INTEGER NOT NULL,
   send_at INTEGER,
@@ -20,7 +22,7 @@ CREATE TABLE outbox (
   sent_at INTEGER
 );
 CREATE INDEX outbox_request ON outbox (request);
-CREATE INDEX outbox_open ON outbox (state, seq) WHERE state IN ('queued', 'sending');
+CREATE INDEX outbox_state ON outbox (state, seq);
 CREATE INDEX outbox_recent ON outbox (created_at);
 CREATE INDEX outbox_sent ON outbox (sent_at) WHERE sent_at IS NOT NULL;
 CREATE INDEX outbox_target ON outbox (target_id) WHERE target_id IS NOT NULL;

@@ -1,3 +1,4 @@
+import { accountActions, accountQueries } from './account.ts';
 import { businessActions, businessQueries } from './business.ts';
 import { channelActions, channelQueries } from './channels.ts';
 import { chatActions, chatQueries } from './chats.ts';
@@ -8,6 +9,7 @@ import { profileActions, profileQueries } from './profile.ts';
 
 /** Changes made on WhatsApp, other than messages. Arguments and results are plain JSON, so that they can wait in a draft. */
 export const actions = {
+  ...accountActions,
   ...businessActions,
   ...channelActions,
   ...chatActions,
@@ -17,6 +19,7 @@ export const actions = {
 };
 
 export const queries = {
+  ...accountQueries,
   ...businessQueries,
   ...channelQueries,
   ...chatQueries,

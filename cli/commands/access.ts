@@ -1,0 +1,149 @@
+import type { Command } from 'commander';
+import { WhatsAppError } from '../../core/errors.ts';
+import type { InputOf, OutputOf } from '../../core/operations/catalogue.ts';
+import { confirm, hint, printLine, printTable, show } from '../output.ts';
+import { callOwner, grantOf } from '../session.ts';
+
+/** A chat's name may hold a comma, so chats and folders are given one flag each. */
+const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
+const listed = (value: string, earlier: string[] = []) => [...earlier, ...value.split(/[\s,]+/).filter(Boolean)];
+const snakeCase = (name: string) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`).replaceAll('-', '_');
+
+export function addAccessCommands(program: Command): void {
+  program
+    .command('approve')
+    .description('look at the drafts that wait for you, and approve or discard them')
+    .argument('[draft]', 'only this one')
+    .option('--always', 'also let this agent write to that chat from now on')
+    .option('--discard', 'discard it instead')
+    .option('-y, --yes', 'do not ask; needs a draft id')
+    .action(approve);
+
+  const grant = program.command('grant').description('decide what each agent may see and send');
+  grant
+    .command('set')
+    .alias('create')
+    .description('make a grant, or change the settings given')
+    .argument('<name>')
+    .option('--chats <chat>', 'read only this chat (repeatable)', repeated)
+    .option('--since <date>', 'read nothing older')
+    .option('--until <date>', 'read nothing newer')
+    .option('--include-locked', 'also read chats that are locked on the phone')
+    .option('--read-only', 'change nothing')
+    .option('--send <policy>', 'for chats not named below: ask (the default), allow or deny')
+    .option('--allow-to <chat>', 'write here without asking (repeatable)', repeated)
+    .option('--ask-to <chat>', 'write here with approval (repeatable)', repeated)
+    .option('--irreversible <policy>', 'deleting, leaving, unlinking: ask, allow or deny')
+    .option('--toolsets <names>', 'toolsets beyond the default one, or all', listed)
+    .option('--tools <names>', 'only these tools', listed)
+    .option('--deny-tools <names>', 'never these tools', listed)
+    .option('--file-roots <dir>', 'attach files only from here (repeatable)', repeated)
+    .option('--reads-per-minute <count>', 'limit its reads', Number)
+    .option('--writes-per-minute <count>', 'limit its changes', Number)
+    .option('--expires <when>', 'a date, a time, or a span such as 12h or 30d')
+    .option('--accounts <names>', 'the accounts that it may use', listed)
+    .option('--unset <settings>', 'put these back to their default', (value, earlier?: string[]) =>
+      listed(snakeCase(value), earlier),
+    )
+    .addHelpText(
+      'after',
+      '\nExample:\n  whatsapp-mcp grant set standup --chats Team --allow-to Team --send deny --expires 30d',
+    )
+    .action(async (name: string, options: object, command: Command) => {
+      const settings = Object.fromEntries(Object.entries(options).map(([key, value]) => [snakeCase(key), value]));
+      const result = await callOwner(command, 'set_grant', { name, ...settings } as InputOf<'set_grant'>);
+      show(command, result, () => printGrant(result.grant));
+    });
+  grant
+    .command('list', { isDefault: true })
+    .description('show every grant')
+    .action(async (_, command: Command) => {
+      const result = await callOwner(command, 'list_grants', {});
+      show(command, result, () => result.grants.forEach(printGrant));
+    });
+  grant
+    .command('revoke')
+    .description('remove a grant, with its drafts and queued sends')
+    .argument('<name>')
+    .action(async (name: string, _, command: Command) => {
+      show(command, await callOwner(command, 'revoke_grant', { name }), () => printLine(`Revoked ${name}.`));
+    });
+
+  program
+    .command('audit')
+    .description('show who sent or changed what, and who approved it')
+    .option('--by <grant>', "only this grant's")
+    .option('--since <date>', 'nothing older')
+    .option('-n, --limit <count>', 'how many of the last entries', Number)
+    .action(async ({ by, ...options }: { by?: string; since?: string; limit?: number }, command: Command) => {
+      const result = await callOwner(command, 'audit', { ...options, grant: by });
+      const rows = result.entries.map((entry) => [
+        entry.at,
+        `${entry.caller} (${entry.via})`,
+        entry.operation,
+        entry.outcome,
+        entry.approvedBy,
+        entry.chatName ?? entry.subject,
+        entry.messageIds?.join(' ') ?? entry.draftId,
+      ]);
+      show(command, result, () =>
+        printTable(['when', 'who', 'operation', 'outcome', 'approved by', 'about', 'id'], rows),
+      );
+    });
+}
+
+async function approve(
+  id: string | undefined,
+  options: { always?: boolean; discard?: boolean; yes?: boolean },
+  command: Command,
+): Promise<void> {
+  if (grantOf(command) !== undefined)
+    throw new WhatsAppError('not_allowed', 'An agent cannot approve.', 'Ask the owner.');
+  const { always, discard, yes } = options;
+  if (id === undefined && (yes || discard || always))
+    throw new WhatsAppError('bad_input', 'That option needs a draft id.', 'Run `whatsapp-mcp approve` to see them.');
+  if (id !== undefined && discard) {
+    return show(command, await callOwner(command, 'cancel_draft', { draft_id: id }), () =>
+      printLine(`Discarded ${id}.`),
+    );
+  }
+  const send = async (draftId: string) => {
+    const result = await callOwner(command, 'approve_draft', { draft_id: draftId, always });
+    show(command, result, () => printLine(`Approved ${draftId}: ${'state' in result ? result.state : 'done'}.`));
+  };
+  const waiting = await callOwner(command, 'list_drafts', {});
+  const drafts = waiting.drafts.filter(({ draftId }) => draftId === (id ?? draftId));
+  // For a draft that is no longer waiting, the owner says what became of it.
+  if (id !== undefined && (yes || drafts.length === 0)) return send(id);
+  if (!process.stdin.isTTY) {
+    show(command, { count: drafts.length, drafts }, () =>
+      drafts.forEach(({ draftId, description }) => printLine(`${draftId}: ${description}\n`)),
+    );
+    if (id !== undefined)
+      throw new WhatsAppError(
+        'approval_required',
+        'NOT SENT: there is no terminal to ask on.',
+        'Add --yes to approve it.',
+      );
+  } else {
+    for (const { draftId, description } of drafts) {
+      hint(`\n${description}\n`);
+      if (await confirm(`Approve ${draftId}?`)) await send(draftId);
+      else hint(`Left waiting. \`whatsapp-mcp approve ${draftId} --discard\` discards it.`);
+    }
+  }
+  if (drafts.length === 0) hint('No draft is waiting.');
+}
+
+function printGrant({ name, ...settings }: OutputOf<'set_grant'>['grant']): void {
+  const describe = (value: unknown) =>
+    value && typeof value === 'object' && 'id' in value && 'name' in value
+      ? `${String(value.name)} (${String(value.id)})`
+      : String(value);
+  const lines = Object.entries(settings)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => `  ${snakeCase(key).replaceAll('_', '-')}: ${[value].flat().map(describe).join(', ')}`);
+  printLine(
+    [name, ...(lines.length > 0 ? lines : ['  reads every unlocked chat, and asks before it sends'])].join('\n'),
+  );
+}

@@ -1,0 +1,55 @@
+import type { Command } from 'commander';
+import type { StatusPush } from '../../core/bridge/wire.ts';
+import { hint, printLine, show } from '../output.ts';
+import { callOwner, clientOf, dataDirOf, stayAlive } from '../session.ts';
+
+export function addLinkCommands(program: Command): void {
+  program
+    .command('pair')
+    .description('link a phone, and stay until its history has arrived')
+    .option('--phone <number>', 'get a code to type on the phone instead of a QR')
+    .option('--from <dir>', "copy the link from another tool's Baileys auth folder")
+    .action(async (options: { phone?: string; from?: string }, command: Command) => {
+      const { pair } = await import('../pairing.ts');
+      await pair(command, options);
+    });
+
+  program
+    .command('status')
+    .description('show whether a phone is linked and connected')
+    .action(async (_, command: Command) => {
+      const status = await callOwner(command, 'status', {});
+      show(command, status, () => {
+        const { state, device, sync, owner } = status;
+        printLine(`State:   ${state}`);
+        printLine(`Account: ${device ? [device.phone, device.name].filter(Boolean).join(' ') : 'none linked'}`);
+        if (sync) printLine(`History: ${sync.percent}%, ${sync.messages} messages so far`);
+        printLine(
+          `Owner:   ${owner.pid === process.pid ? 'none is running' : `process ${owner.pid}${owner.daemon ? ' (daemon)' : ''}`}`,
+        );
+        printLine(`Data:    ${status.dataDir}`);
+        if (state !== 'online' || sync) printLine(status.hint);
+      });
+    });
+
+  program
+    .command('daemon')
+    .description('hold the connection until stopped')
+    .action(async (_, command: Command) => {
+      const client = clientOf(command, { name: 'daemon', daemon: true, standby: true });
+      const said = new Map<string, string>();
+      client.onStatus(({ account, state, hint: meaning }: StatusPush) => {
+        if (said.get(account) !== state) hint(`${account === 'default' ? '' : `${account}: `}${state}: ${meaning}`);
+        said.set(account, state);
+      });
+      // Being stopped is how a daemon ends well.
+      for (const signal of ['SIGTERM', 'SIGINT'] as const) process.once(signal, () => process.exit(0));
+      const { owner } = await client.call('status', {});
+      hint(
+        owner.pid === process.pid
+          ? `Serving ${dataDirOf(command)}.`
+          : `Standing by for the daemon with pid ${owner.pid}.`,
+      );
+      stayAlive();
+    });
+}

@@ -1,0 +1,35 @@
+import { Command, CommanderError } from 'commander';
+import { VERSION } from '../core/version.ts';
+import { addAccessCommands } from './commands/access.ts';
+import { addCallCommands } from './commands/call.ts';
+import { addLinkCommands } from './commands/link.ts';
+import { addSandboxCommands } from './commands/sandbox.ts';
+import { addServeCommands } from './commands/serve.ts';
+import { EXIT } from './exit-codes.ts';
+import { reportFailure } from './output.ts';
+
+export async function run(args: string[]): Promise<void> {
+  const program = new Command('whatsapp-mcp')
+    .description('One WhatsApp link, shared by every agent and script on this machine.')
+    .version(VERSION)
+    .option('--data-dir <dir>', 'where keys and history are kept (default: ~/.whatsapp-mcp)')
+    .option('--json', 'print JSON')
+    .option('--grant <name>', 'act as an agent under this grant; "default" always exists')
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  addLinkCommands(program);
+  addServeCommands(program);
+  addCallCommands(program);
+  addAccessCommands(program);
+  addSandboxCommands(program);
+
+  process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+    process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT.fault),
+  );
+  try {
+    await program.parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+    else process.exitCode = reportFailure(error, program.opts());
+  }
+}

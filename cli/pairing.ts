@@ -1,0 +1,81 @@
+import { SingleBar } from 'cli-progress';
+import type { Command } from 'commander';
+import type { BridgeClient } from '../core/bridge/client.ts';
+import type { StatusPush } from '../core/bridge/wire.ts';
+import { DEFAULT_ACCOUNT } from '../core/data-directory.ts';
+import { notConnected, WhatsAppError } from '../core/errors.ts';
+import { qrForTerminal } from '../core/qr.ts';
+import { hint, printLine, show, wantsJson } from './output.ts';
+import { callOwner, clientOf } from './session.ts';
+
+/** How long the connection may keep failing before pairing gives up. */
+const OFFLINE_LIMIT_MS = 60_000;
+
+/** Shows each status to `each`, and resolves once the account is online with its history stored. */
+export function untilSynced(
+  client: BridgeClient,
+  account: string,
+  each: (status: StatusPush) => void | Promise<void>,
+): Promise<StatusPush> {
+  let stopListening: () => void;
+  let offline: NodeJS.Timeout | undefined;
+  const keepAlive = setInterval(() => {}, OFFLINE_LIMIT_MS);
+  return new Promise<StatusPush>((resolve, reject) => {
+    stopListening = client.onStatus((status) => {
+      if (status.account !== account) return;
+      Promise.resolve(each(status)).catch(reject);
+      if (status.state === 'online' && !status.sync) resolve(status);
+      if (status.halted) reject(notConnected(status.hint));
+      if (status.passkey) reject(new WhatsAppError('passkey_required', 'Linking cannot finish.', status.hint));
+      if (status.state === 'closed') offline ??= setTimeout(() => reject(notConnected(status.hint)), OFFLINE_LIMIT_MS);
+      else {
+        clearTimeout(offline);
+        offline = undefined;
+      }
+    });
+    client.join().catch(reject);
+  }).finally(() => {
+    stopListening();
+    clearTimeout(offline);
+    clearInterval(keepAlive);
+  });
+}
+
+export async function pair(command: Command, { phone, from }: { phone?: string; from?: string }): Promise<void> {
+  const client = clientOf(command, { standby: true });
+  const { account = DEFAULT_ACCOUNT } = command.optsWithGlobals<{ account?: string }>();
+  const screen = wantsJson(command) ? process.stderr : process.stdout;
+  if (from) hint((await callOwner(command, 'adopt_link', { from })).hint);
+  const { device } = await callOwner(command, 'link', {});
+  if (phone && !device) {
+    const { pairingCode } = await callOwner(command, 'pairing_code', { phone_number: phone });
+    screen.write(
+      `On the phone, open WhatsApp > Linked devices > Link a device > Link with phone number, and type:\n\n`,
+    );
+    screen.write(`    ${pairingCode.slice(0, 4)}-${pairingCode.slice(4)}\n\n`);
+  }
+
+  const format = 'History {bar} {percentage}%, {messages} messages. Keep WhatsApp open on the phone.';
+  const bar = new SingleBar({ format, barsize: 20, noTTYOutput: true, linewrap: true });
+  let drawn: { qr: string; lines: number } | undefined;
+  let syncing = false;
+  const status = await untilSynced(client, account, async ({ qr, qrFile, sync, state, hint: meaning }) => {
+    if (state === 'closed' && !syncing) hint(meaning);
+    if (sync && !syncing) bar.start(100, sync.percent, sync);
+    else if (sync) bar.update(sync.percent, sync);
+    syncing ||= Boolean(sync);
+    if (!qr || phone || qr === drawn?.qr) return;
+    const text = `${await qrForTerminal(qr, screen.isTTY)}\nScan this in WhatsApp > Linked devices > Link a device.\n`;
+    if (drawn && screen.isTTY) screen.write(`\u001b[${drawn.lines}A\u001b[J`);
+    else hint(`The QR code is also in ${qrFile}.`);
+    screen.write(text);
+    drawn = { qr, lines: text.split('\n').length - 1 };
+  })
+    .then((synced) => (bar.update(100), synced))
+    .finally(() => bar.stop());
+  show(command, { ok: true, state: status.state, device: status.device }, () => {
+    printLine(
+      `Linked as ${status.device?.phone}. Try \`whatsapp-mcp chats\`, or \`whatsapp-mcp setup HOST\` for an agent.`,
+    );
+  });
+}

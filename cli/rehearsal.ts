@@ -1,0 +1,65 @@
+import { existsSync, mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { BridgeClient } from '../core/bridge/client.ts';
+import {
+  accountPaths,
+  DEFAULT_ACCOUNT,
+  expandPath,
+  makePrivateDirectory,
+  readConfigFile,
+  updateConfigFile,
+} from '../core/data-directory.ts';
+import { WhatsAppError } from '../core/errors.ts';
+import { printLine, show } from './output.ts';
+import { untilSynced } from './pairing.ts';
+
+/** Pairs a data directory with a new sandbox through the real pairing flow, then lets go of it and keeps serving. */
+export async function rehearse(command: Command, options: { dir?: string; history?: string }): Promise<void> {
+  // The sandbox speaks Signal too, and libsignal prints its keys.
+  console.info = console.warn = console.error = () => {};
+  const { readHistoryFile, startSandbox } = await import('../sandbox/index.ts');
+  const history = options.history === undefined ? undefined : readHistoryFile(expandPath(options.history));
+  const given = options.dir ?? command.optsWithGlobals<{ dataDir?: string }>().dataDir;
+  const dataDir = given === undefined ? mkdtempSync(join(tmpdir(), 'whatsapp-sandbox-')) : expandPath(given);
+  if (existsSync(accountPaths(dataDir).root) && !readConfigFile(dataDir).endpoint) {
+    throw new WhatsAppError(
+      'bad_input',
+      `${dataDir} is in use for real WhatsApp.`,
+      'Give the sandbox a directory of its own with --dir.',
+    );
+  }
+  makePrivateDirectory(dataDir);
+
+  const sandbox = await startSandbox({ history, stateFile: join(dataDir, 'sandbox.state') });
+  for (const signal of ['SIGTERM', 'SIGINT'] as const)
+    process.once(signal, () => void sandbox.stop().finally(() => process.exit(0)));
+  const client = new BridgeClient({ dataDir, name: 'sandbox', standby: true });
+  try {
+    updateConfigFile(dataDir, { endpoint: sandbox.endpoint });
+    let scanned: string | undefined;
+    await client.call('link', {});
+    await untilSynced(client, DEFAULT_ACCOUNT, async ({ qr }) => {
+      if (qr && !scanned) await sandbox.scanQr((scanned = qr));
+    });
+    await sandbox.drained();
+  } catch (error) {
+    await sandbox.stop();
+    throw error;
+  } finally {
+    await client.close();
+  }
+
+  show(command, { dataDir, control: sandbox.controlUrl }, () => {
+    printLine(`The sandbox is linked as ${sandbox.account.phone}. Nothing here reaches WhatsApp. In another terminal:
+
+  export WHATSAPP_MCP_DATA_DIR=${/^[\w/.-]+$/.test(dataDir) ? dataDir : JSON.stringify(dataDir)}
+  whatsapp-mcp chats
+  whatsapp-mcp send me "Hello from the sandbox"
+  curl ${sandbox.controlUrl}/incoming -d '{"from": "+12025550101", "text": "Are you there?"}'
+  curl ${sandbox.controlUrl}/sent
+
+Ctrl-C stops it.`);
+  });
+}

@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import { BridgeClient, type CallOptions, type ClientOptions } from '../core/bridge/client.ts';
+import { resolveDataDir } from '../core/data-directory.ts';
+import { agentOptions } from '../core/front-end/settings.ts';
+import type { InputOf, OperationName, OutputOf } from '../core/operations/catalogue.ts';
+
+interface GlobalOptions {
+  dataDir?: string;
+  grant?: string;
+  account?: string;
+}
+
+let shared: BridgeClient | undefined;
+
+export function dataDirOf(command: Command): string {
+  return resolveDataDir(command.optsWithGlobals<GlobalOptions>().dataDir);
+}
+
+/** The grant that the command runs under. Without one, it is the owner's. */
+export function grantOf(command: Command): string | undefined {
+  return command.optsWithGlobals<GlobalOptions>().grant ?? (process.env.WHATSAPP_MCP_GRANT || undefined);
+}
+
+export function clientOf(command: Command, options: Partial<ClientOptions> = {}): BridgeClient {
+  const [dataDir, grant] = [dataDirOf(command), grantOf(command)];
+  const agent = grant === undefined ? undefined : agentOptions(dataDir, { grant });
+  return (shared ??= new BridgeClient({ dataDir, name: 'cli', agent, ...options }));
+}
+
+export function callOwner<Name extends OperationName>(
+  command: Command,
+  operation: Name,
+  input: InputOf<Name>,
+  options?: CallOptions,
+): Promise<OutputOf<Name>> {
+  const { account } = command.optsWithGlobals<GlobalOptions>();
+  return clientOf(command).call(operation, account === undefined ? input : { account, ...input }, options);
+}
+
+/** Keeps the process running until it is signalled. */
+export function stayAlive(): void {
+  setInterval(() => {}, 2 ** 30);
+}

@@ -1,0 +1,103 @@
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { onExit } from 'signal-exit';
+import { type Failure, WhatsAppError } from '../errors.ts';
+import { packageRoot } from '../installation.ts';
+
+const DAEMON_START_MS = 10_000;
+const EXIT_WAIT_MS = 1000;
+
+export interface WorkerData {
+  dataDir: string;
+  daemon: boolean;
+  /** The epoch whose address the client has already tried in vain. */
+  triedEpoch: number;
+  /** Set to 1 once the worker has let go of everything. */
+  stopped: Int32Array;
+}
+export type ToWorker = { type: 'stop'; linger: boolean };
+export type FromWorker = { type: 'won' } | { type: 'failed'; failure: Failure };
+
+/** Runs the election, and the owner if it wins, in a worker thread that never keeps its host alive. */
+export class Contender {
+  readonly #dataDir: string;
+  readonly #daemon: boolean;
+  #daemonStartedAt = 0;
+  #running: { worker: Worker; stopped: Int32Array; exited: Promise<void> } | undefined;
+
+  constructor(dataDir: string, daemon: boolean) {
+    this.#dataDir = dataDir;
+    this.#daemon = daemon;
+  }
+
+  /** Resolves when some process, this one or another, is worth dialling. */
+  async contend(triedEpoch: number): Promise<void> {
+    // The owner needs Node's workers and SQLite, and pi's single binary is Bun.
+    if (process.versions.bun) return this.#leaveToDaemon();
+    await this.stop(false);
+    const stopped = new Int32Array(new SharedArrayBuffer(4));
+    const worker = new Worker(join(packageRoot(), 'dist', 'owner.js'), {
+      workerData: { dataDir: this.#dataDir, daemon: this.#daemon, triedEpoch, stopped } satisfies WorkerData,
+      execArgv: [],
+    });
+    const unhook = this.#followHost();
+    const exited = new Promise<void>((resolve) => {
+      worker.once('exit', () => {
+        unhook();
+        this.#running = undefined;
+        resolve();
+      });
+    });
+    this.#running = { worker, stopped, exited };
+    await new Promise<void>((resolve, reject) => {
+      worker.on('error', reject);
+      worker.once('message', (message: FromWorker) => {
+        if (message.type === 'won') resolve();
+        else reject(WhatsAppError.fromFailure(message.failure));
+      });
+      void exited.then(resolve);
+    });
+    worker.unref();
+  }
+
+  /** With `linger`, recent sends first get a moment to be delivered. */
+  async stop(linger = true): Promise<void> {
+    if (!this.#running) return;
+    const { worker, exited } = this.#running;
+    worker.ref();
+    worker.postMessage({ type: 'stop', linger } satisfies ToWorker);
+    await exited;
+  }
+
+  async #leaveToDaemon(): Promise<void> {
+    if (Date.now() - this.#daemonStartedAt < DAEMON_START_MS) return;
+    this.#daemonStartedAt = Date.now();
+    const { startDetachedDaemon } = await import('./detached-daemon.ts');
+    await startDetachedDaemon(this.#dataDir);
+  }
+
+  #stopNow(): void {
+    if (!this.#running) return;
+    this.#running.worker.postMessage({ type: 'stop', linger: false } satisfies ToWorker);
+    Atomics.wait(this.#running.stopped, 0, 0, EXIT_WAIT_MS);
+  }
+
+  /** Steps down when the host ends or is suspended. Returns what undoes it. */
+  #followHost(): () => void {
+    const finishing = () => void this.stop();
+    const suspending = () => {
+      this.#stopNow();
+      process.off('SIGTSTP', suspending);
+      // Listening replaced the default, which is to stop.
+      if (process.listenerCount('SIGTSTP') === 0) process.kill(process.pid, 'SIGTSTP');
+    };
+    const removeExitHook = onExit(() => this.#stopNow());
+    process.once('beforeExit', finishing);
+    if (process.platform !== 'win32') process.prependListener('SIGTSTP', suspending);
+    return () => {
+      removeExitHook();
+      process.off('beforeExit', finishing);
+      process.off('SIGTSTP', suspending);
+    };
+  }
+}

@@ -1,0 +1,48 @@
+export type Reaction =
+  | { action: 'reconnect' | 'back-off' | 'refresh-version' | 'forget-link' }
+  | { action: 'halt'; hint: string };
+
+export interface Circumstances {
+  linked: boolean;
+  /** A QR was shown on this connection. */
+  pairing: boolean;
+  /** The connection of an owner that just vanished may be the other side of a conflict. */
+  mayRetryConflict: boolean;
+}
+
+const RESUME = 'Call `link` or run `whatsapp-mcp pair` to connect again.';
+
+export function disconnectCode(error: unknown): number {
+  const { output, message } = (error ?? {}) as { output?: { statusCode?: number }; message?: string };
+  // A proxy's 401 or 403 on the upgrade arrives under the same codes as WhatsApp's own.
+  return message?.startsWith('WebSocket Error') ? 408 : (output?.statusCode ?? 500);
+}
+
+export function reactTo(code: number, { linked, pairing, mayRetryConflict }: Circumstances): Reaction {
+  const halt = (hint: string): Reaction => ({ action: 'halt', hint });
+  switch (code) {
+    case 515:
+      return { action: 'reconnect' };
+    case 401:
+      return { action: linked ? 'forget-link' : 'back-off' };
+    case 403:
+      return halt(
+        `WhatsApp refuses this account (403), which usually means a ban. Look at WhatsApp on the phone. ${RESUME}`,
+      );
+    case 405:
+      return { action: 'refresh-version' };
+    case 411:
+      return halt(`WhatsApp does not allow this account linked devices (411). Update the app on the phone. ${RESUME}`);
+    case 440:
+      return mayRetryConflict
+        ? { action: 'reconnect' }
+        : halt(`Another program is connected with this link's keys (440). Stop it. ${RESUME}`);
+    case 408:
+      return !linked && pairing
+        ? halt('The QR code expired unscanned. Call `link` or run `whatsapp-mcp pair` for a new one.')
+        : { action: 'back-off' };
+    default:
+      // 500 is Baileys' "bad session", but also its code for any error without one: it never justifies erasing keys.
+      return { action: 'back-off' };
+  }
+}

@@ -1,0 +1,197 @@
+import { promisify } from 'node:util';
+import { inflate } from 'node:zlib';
+import { jidDecode, proto, type SignalDataSet, toNumber } from '@whiskeysockets/baileys';
+import { asWhatsAppError } from '../../errors.ts';
+import { backOff, Changes } from '../../waiting.ts';
+import type { ChannelHost, LinkStatus } from '../channel.ts';
+import { downloadBlob, updatesFromHistory } from './content/index.ts';
+import type { Self } from './live.ts';
+import type { Network } from './network.ts';
+import type { SessionStore, SyncProgress } from './session-store.ts';
+
+const { HistorySyncType } = proto.HistorySync;
+const { HistorySyncNotification } = proto.Message;
+type Notification = proto.Message.IHistorySyncNotification;
+
+/** The phone announces no end, so silence has to stand for one: shorter once it has reported 100%. */
+const QUIET_MS = 120_000;
+const QUIET_AFTER_RECENT_MS = 15_000;
+const ATTEMPTS_WHILE_SYNCING = 8;
+
+/** WhatsApp announces each part of the history once. Announcements wait here until their part is archived. */
+export class HistoryQueue {
+  readonly #store: SessionStore;
+  readonly #host: ChannelHost;
+  readonly #network: Network;
+  readonly #failures = new Map<number, { attempts: number; retryAt: number }>();
+  readonly #answers = new Changes();
+  #lastAnswer: { messages: number } | undefined;
+  #waiting = 0;
+  #sync: SyncProgress | undefined;
+  #self: Self | undefined;
+  #working = false;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(store: SessionStore, host: ChannelHost, network: Network) {
+    this.#store = store;
+    this.#host = host;
+    this.#network = network;
+    this.#sync = this.#store.note('sync');
+  }
+
+  get progress(): LinkStatus['sync'] {
+    const sync = this.#sync;
+    if (!sync || (this.#waiting === 0 && Date.now() >= sync.settlesAt)) return undefined;
+    return { percent: Math.min(sync.percent, 99), messages: sync.messages };
+  }
+
+  get messages(): number {
+    return this.#sync?.messages ?? 0;
+  }
+
+  /** How many parts have failed so often that the sync no longer waits for them. */
+  get overdue(): number {
+    return [...this.#failures.values()].filter(({ attempts }) => attempts >= ATTEMPTS_WHILE_SYNCING).length;
+  }
+
+  /** A pairing has just finished, so history is on its way. */
+  expect(): void {
+    this.#store.setNote('sync', (this.#sync = { percent: 0, messages: 0, settlesAt: Date.now() + QUIET_MS }));
+  }
+
+  add({
+    phoneJid,
+    messageId,
+    notification,
+  }: {
+    phoneJid: string;
+    messageId: string;
+    notification: Notification;
+  }): void {
+    const bytes = HistorySyncNotification.encode(notification).finish();
+    this.#store.db.run(
+      'INSERT OR IGNORE INTO history (phone_jid, message_id, notification) VALUES (?, ?, ?)',
+      phoneJid,
+      messageId,
+      bytes,
+    );
+    this.#store.db.onCommit(() => void this.#work());
+  }
+
+  start(self: Self): void {
+    this.#self = self;
+    this.#sync = this.#store.note('sync');
+    void this.#work();
+  }
+
+  stop(): void {
+    this.#self = undefined;
+    this.#sync = undefined;
+    clearTimeout(this.#timer);
+  }
+
+  async nextAnswer(timeoutMs: number): Promise<{ messages: number } | undefined> {
+    const before = this.#lastAnswer;
+    return (await this.#answers.until(() => this.#lastAnswer !== before, timeoutMs)) ? this.#lastAnswer : undefined;
+  }
+
+  async #work(): Promise<void> {
+    if (this.#working) return;
+    this.#working = true;
+    try {
+      for (let seq = this.#nextDue(); seq !== undefined && this.#self; seq = this.#nextDue()) {
+        await this.#archive(seq, this.#self).catch((error: unknown) => this.#postpone(seq, error));
+      }
+    } finally {
+      this.#working = false;
+    }
+    if (!this.#self) return;
+    this.#host.changed();
+    const moments = [...this.#failures.values()].map(({ retryAt }) => retryAt).concat(this.#sync?.settlesAt ?? 0);
+    const next = Math.min(...moments.filter((moment) => moment > Date.now()));
+    clearTimeout(this.#timer);
+    if (next < Infinity) this.#timer = setTimeout(() => void this.#work(), next - Date.now() + 5);
+  }
+
+  #nextDue(): number | undefined {
+    if (!this.#self) return undefined;
+    const rows = this.#store.db.all<{ seq: number }>(
+      'SELECT seq FROM history WHERE phone_jid = ? ORDER BY seq',
+      this.#self.phoneJid,
+    );
+    this.#waiting = rows.length - this.overdue;
+    this.#host.changed();
+    return rows.find(({ seq }) => (this.#failures.get(seq)?.retryAt ?? 0) <= Date.now())?.seq;
+  }
+
+  #postpone(seq: number, error: unknown): void {
+    const attempts = (this.#failures.get(seq)?.attempts ?? 0) + 1;
+    this.#failures.set(seq, { attempts, retryAt: Date.now() + backOff(attempts, 200, 3_600_000) });
+    this.#host.log.warn(`history part ${seq} failed on attempt ${attempts} (${asWhatsAppError(error).code})`);
+  }
+
+  async #archive(seq: number, self: Self): Promise<void> {
+    const { db } = this.#store;
+    const row = db.get<{ notification: Uint8Array }>('SELECT notification FROM history WHERE seq = ?', seq);
+    if (!row) return;
+    const notification = HistorySyncNotification.decode(row.notification);
+    const part = proto.HistorySync.decode(await promisify(inflate)(await this.#download(notification)));
+    const messages = part.conversations.reduce((sum, chat) => sum + (chat.messages?.length ?? 0), 0);
+    const keys = keysIn(part);
+    await this.#host.storeHistory(updatesFromHistory(part, self));
+
+    const sync =
+      part.syncType === HistorySyncType.ON_DEMAND ? this.#sync : this.#advanced(part, notification, messages);
+    db.write(() => {
+      this.#store.setKeys(keys, 'IGNORE');
+      this.#store.setNote('sync', sync);
+      db.run('DELETE FROM history WHERE seq = ?', seq);
+    });
+    this.#sync = sync;
+    this.#failures.delete(seq);
+    this.#host.log.info(`history part ${seq} stored: ${messages} messages`);
+    if (part.syncType !== HistorySyncType.ON_DEMAND) return;
+    this.#lastAnswer = { messages };
+    this.#answers.notify();
+  }
+
+  async #download(notification: Notification): Promise<Uint8Array> {
+    const { initialHistBootstrapInlinePayload: inline, directPath, mediaKey, fileSha256, fileEncSha256 } = notification;
+    if (inline?.length) return inline;
+    return downloadBlob((path) => this.#network.fetchBlob(path), {
+      directPath: directPath ?? '',
+      mediaKey: mediaKey ?? new Uint8Array(),
+      mediaType: 'md-msg-hist',
+      fileSha256: fileSha256 ?? undefined,
+      fileEncSha256: fileEncSha256 ?? undefined,
+    });
+  }
+
+  #advanced(part: proto.HistorySync, notification: Notification, messages: number) {
+    const before = this.#sync ?? { percent: 0, messages: 0, settlesAt: Infinity };
+    const percent = notification.progress || part.progress || before.percent;
+    const ended = before.settlesAt === 0 || (percent === 100 && part.syncType === HistorySyncType.FULL);
+    const settlesAt = ended ? 0 : Date.now() + (percent === 100 ? QUIET_AFTER_RECENT_MS : QUIET_MS);
+    return { percent, messages: before.messages + messages, settlesAt };
+  }
+}
+
+/** Baileys needs these to address people, and to write to them without being taken for a stranger. */
+function keysIn(part: proto.HistorySync): SignalDataSet {
+  const mappings: Record<string, string> = {};
+  const tokens: NonNullable<SignalDataSet['tctoken']> = {};
+  for (const { pnJid, lidJid } of part.phoneNumberToLidMappings) {
+    const [phone, lid] = [jidDecode(pnJid ?? '')?.user, jidDecode(lidJid ?? '')?.user];
+    if (phone && lid) Object.assign(mappings, { [phone]: lid, [`${lid}_reverse`]: phone });
+  }
+  for (const chat of part.conversations) {
+    if (!chat.id || !chat.tcToken?.length || !chat.tcTokenTimestamp) continue;
+    const lid = mappings[jidDecode(chat.id)?.user ?? ''];
+    tokens[chat.lidJid || (lid ? `${lid}@lid` : chat.id)] = {
+      token: Buffer.from(chat.tcToken),
+      timestamp: String(toNumber(chat.tcTokenTimestamp)),
+      senderTimestamp: chat.tcTokenSenderTimestamp ? toNumber(chat.tcTokenSenderTimestamp) : undefined,
+    };
+  }
+  return { 'lid-mapping': mappings, tctoken: tokens };
+}

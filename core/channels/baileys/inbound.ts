@@ -1,0 +1,126 @@
+import {
+  type BaileysEventMap,
+  type BinaryNode,
+  type ChatMutation,
+  DEFAULT_CONNECTION_CONFIG,
+  getBinaryNodeChildren,
+  isJidNewsletter,
+  jidNormalizedUser,
+  type SocketConfig,
+  type WASocket,
+} from '@whiskeysockets/baileys';
+import type { Update } from '../../archive/updates.ts';
+import type { ChannelHost } from '../channel.ts';
+import { updatesFromEvent, updatesFromMessage, updatesFromReceipt, updatesFromSyncAction } from './content/index.ts';
+import type { Self } from './live.ts';
+import type { WriteAhead } from './write-ahead.ts';
+
+/** An empty message, padded as on the wire. */
+const NOTHING_NEW = Uint8Array.of(1);
+
+/** Takes everything that arrives into the journal, before Baileys confirms, buffers or merges it. */
+export class Inbound {
+  readonly #writeAhead: WriteAhead;
+  readonly #host: ChannelHost;
+  readonly #self: () => Self | undefined;
+  readonly #stanzas = new WeakMap<Uint8Array, BinaryNode>();
+  readonly #knownAliases = new Map<string, string>();
+
+  constructor(writeAhead: WriteAhead, host: ChannelHost, self: () => Self | undefined) {
+    this.#writeAhead = writeAhead;
+    this.#host = host;
+    this.#self = self;
+  }
+
+  readonly makeSignalRepository: SocketConfig['makeSignalRepository'] = ({ creds }, logger, lookUpLids) => {
+    // Baileys' own transactions would keep a send's ratchet step in memory until after its stanza has left.
+    const repository = DEFAULT_CONNECTION_CONFIG.makeSignalRepository(
+      { creds, keys: this.#writeAhead.keys },
+      logger,
+      lookUpLids,
+    );
+    const decryptDirect = repository.decryptMessage.bind(repository);
+    const decryptGroup = repository.decryptGroupMessage.bind(repository);
+    const storeMappings = repository.lidMapping.storeLIDPNMappings.bind(repository.lidMapping);
+    repository.decryptMessage = (options) => this.#journalled(options.ciphertext, decryptDirect(options));
+    repository.decryptGroupMessage = (options) => this.#journalled(options.msg, decryptGroup(options));
+    repository.lidMapping.storeLIDPNMappings = (pairs) => {
+      this.#learnAliases(pairs);
+      return storeMappings(pairs);
+    };
+    return repository;
+  };
+
+  listenTo({ ws, sendMessageAck }: WASocket): void {
+    ws.prependListener('CB:message', (stanza: BinaryNode) => {
+      for (const { content } of getBinaryNodeChildren(stanza, 'enc')) {
+        if (content instanceof Uint8Array) this.#stanzas.set(content, stanza);
+      }
+    });
+    ws.prependListener('CB:receipt', (stanza: BinaryNode) => this.#record((self) => updatesFromReceipt(stanza, self)));
+    // Baileys leaves these unanswered, and the server then recycles the stream.
+    ws.on('CB:status', (stanza: BinaryNode) => void sendMessageAck(stanza).catch(() => {}));
+  }
+
+  event<Name extends keyof BaileysEventMap>(name: Name, payload: BaileysEventMap[Name]): void {
+    if (name === 'messages.upsert') {
+      const { messages, requestId } = payload as BaileysEventMap['messages.upsert'];
+      for (const info of messages) {
+        const wasDecrypted =
+          info.message && !info.messageStubType && !requestId && !isJidNewsletter(info.key.remoteJid ?? '');
+        if (!wasDecrypted && info.category !== 'peer') this.#record((self) => updatesFromMessage(info, self, 'live'));
+      }
+    } else if (name === 'presence.update') {
+      const { id, presences } = payload as BaileysEventMap['presence.update'];
+      for (const [jid, { lastKnownPresence, lastSeen }] of Object.entries(presences)) {
+        const lastSeenAt = lastSeen ? lastSeen * 1000 : undefined;
+        this.#host.presence({
+          chat: jidNormalizedUser(id),
+          jid: jidNormalizedUser(jid),
+          state: lastKnownPresence,
+          lastSeenAt,
+        });
+      }
+    } else this.#record((self) => updatesFromEvent(name, payload, self));
+  }
+
+  syncAction(action: ChatMutation): void {
+    this.#record(() => updatesFromSyncAction(action));
+  }
+
+  async #journalled(ciphertext: Uint8Array, decrypting: Promise<Uint8Array>): Promise<Uint8Array> {
+    // A ciphertext ends in its MAC or signature.
+    const fingerprint = Buffer.from(ciphertext.subarray(-16)).toString('base64');
+    let plaintext: Uint8Array;
+    try {
+      plaintext = await decrypting;
+    } catch (error) {
+      // Its key is spent because we stored it and then died before the receipt left.
+      if (this.#writeAhead.recorded(fingerprint)) return NOTHING_NEW;
+      throw error;
+    }
+    const [stanza, self] = [this.#stanzas.get(ciphertext), this.#self()];
+    if (!stanza || !self) throw new Error('A message was decrypted outside any stanza');
+    this.#writeAhead.record({ fingerprint, payload: { attrs: stanza.attrs, plaintext, self } });
+    return plaintext;
+  }
+
+  /** Baileys raises no event for aliases that it learns while sending. */
+  #learnAliases(pairs: { lid: string; pn: string }[]): void {
+    for (const pair of pairs) {
+      if (this.#knownAliases.get(pair.lid) === pair.pn) continue;
+      this.#knownAliases.set(pair.lid, pair.pn);
+      this.event('lid-mapping.update', pair);
+    }
+  }
+
+  #record(convert: (self: Self) => Update[]): void {
+    const self = this.#self();
+    try {
+      const updates = self ? convert(self) : [];
+      if (updates.length > 0) this.#writeAhead.record({ payload: { updates } });
+    } catch (error) {
+      this.#host.log.warn(`an event could not be read (${error instanceof Error ? error.name : 'error'})`);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+import { deserialize, serialize } from 'node:v8';
+import { decodeMessageNode, getHistoryMsg, jidDecode, proto, unpadRandomMax16 } from '@whiskeysockets/baileys';
+import type { Update } from '../../archive/updates.ts';
+import { WhatsAppError } from '../../errors.ts';
+import type { ChannelHost } from '../channel.ts';
+import { updatesFromMessage } from './content/index.ts';
+import type { HistoryQueue } from './history-queue.ts';
+import type { Self } from './live.ts';
+import type { SessionStore } from './session-store.ts';
+
+/** How many archived entries stay, emptied, so that a message delivered again is recognised. */
+const FINGERPRINTS_KEPT = 20_000;
+
+type Payload = { attrs: Record<string, string>; plaintext: Uint8Array; self: Self } | { updates: Update[] };
+export interface JournalEntry {
+  /** Tells one ciphertext from another. */
+  fingerprint?: string;
+  payload: Payload;
+}
+
+/** Holds what WhatsApp has been told that we have, until the archive has it too. */
+export class Journal {
+  readonly #store: SessionStore;
+  readonly #host: ChannelHost;
+  readonly #history: HistoryQueue;
+  #open: { seq: number; payload: Payload }[] = [];
+
+  constructor(store: SessionStore, host: ChannelHost, history: HistoryQueue) {
+    this.#store = store;
+    this.#host = host;
+    this.#history = history;
+  }
+
+  /** Runs inside the transaction that commits the keys. */
+  append(entries: JournalEntry[]): void {
+    const { db } = this.#store;
+    const insert = db.statement('INSERT INTO journal (fingerprint, entry) VALUES (?, ?)');
+    const rows = entries.map(({ fingerprint, payload }) => ({
+      seq: Number(insert.run(fingerprint ?? null, serialize(payload)).lastInsertRowid),
+      payload,
+    }));
+    db.onCommit(() => (this.#open = this.#open.concat(rows)));
+  }
+
+  has(fingerprint: string): boolean {
+    return (
+      this.#store.db.get('SELECT 1 FROM journal WHERE fingerprint = ? ORDER BY seq DESC', fingerprint) !== undefined
+    );
+  }
+
+  /** Archives what an earlier run confirmed but did not get to, and tries again what it could not read. */
+  replay(): void {
+    this.#open = this.#store.db
+      .all<{ seq: number; entry: Uint8Array }>('SELECT seq, entry FROM journal WHERE entry IS NOT NULL ORDER BY seq')
+      .map(({ seq, entry }) => ({ seq, payload: deserialize(entry) as Payload }));
+    this.drain();
+  }
+
+  drain(): void {
+    if (this.#open.length === 0) return;
+    const { db } = this.#store;
+    const read = this.#open.flatMap(({ seq, payload }) => this.#guarded(seq, () => ({ seq, ...this.#read(payload) })));
+    let stored = read;
+    try {
+      this.#host.store(read.flatMap(({ updates }) => updates));
+    } catch (error) {
+      if (error instanceof WhatsAppError) throw error;
+      stored = read.flatMap((entry) => this.#guarded(entry.seq, () => (this.#host.store(entry.updates), entry)));
+    }
+    for (const { reaction } of stored) if (reaction) this.#host.phoneReacted(reaction.messageId, reaction.emoji);
+    db.write(() => {
+      for (const { seq, history } of stored) {
+        if (history) this.#history.add(history);
+        db.run('UPDATE journal SET entry = NULL WHERE seq = ?', seq);
+      }
+      db.run('DELETE FROM journal WHERE seq < (SELECT max(seq) FROM journal) - ? AND entry IS NULL', FINGERPRINTS_KEPT);
+      this.#store.setNote('lastOnlineAt', Date.now());
+    });
+    this.#open = [];
+  }
+
+  /** An entry that cannot be handled stays in the journal for a later version, and blocks nothing. */
+  #guarded<T>(seq: number, work: () => T): T[] {
+    try {
+      return [work()];
+    } catch (error) {
+      // Storage failures concern every entry alike.
+      if (error instanceof WhatsAppError) throw error;
+      this.#host.log.warn(`journal entry ${seq} could not be read (${error instanceof Error ? error.name : 'error'})`);
+      return [];
+    }
+  }
+
+  #read(payload: Payload) {
+    if ('updates' in payload) return { updates: payload.updates };
+    const { attrs, plaintext, self } = payload;
+    const { fullMessage, author } = decodeMessageNode({ tag: 'message', attrs }, self.phoneJid, self.lid ?? '');
+    const message = proto.Message.decode(unpadRandomMax16(plaintext));
+    const updates = updatesFromMessage({ ...fullMessage, message }, self, 'live');
+    if (!fullMessage.key.fromMe) return { updates };
+
+    const content = message.deviceSentMessage?.message ?? message;
+    const notification = getHistoryMsg(content);
+    const reaction = updates.find((update) => update.kind === 'reaction');
+    const fromPhone = !jidDecode(author)?.device;
+    return {
+      updates,
+      history: notification && { phoneJid: self.phoneJid, messageId: fullMessage.key.id ?? '', notification },
+      reaction: reaction && fromPhone ? { messageId: reaction.target, emoji: reaction.emoji } : undefined,
+    };
+  }
+}

@@ -1,0 +1,85 @@
+import { type AuthenticationCreds, BufferJSON, proto, type SignalDataSet } from '@whiskeysockets/baileys';
+import { Database } from '../../storage/database.ts';
+
+const schema = {
+  create: `
+    CREATE TABLE keys (type TEXT NOT NULL, id TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (type, id)) WITHOUT ROWID;
+    CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE journal (seq INTEGER PRIMARY KEY, fingerprint TEXT, entry BLOB);
+    CREATE INDEX journal_open ON journal (seq) WHERE entry IS NOT NULL;
+    CREATE TABLE history (
+      seq INTEGER PRIMARY KEY, phone_jid TEXT NOT NULL, message_id TEXT NOT NULL UNIQUE, notification BLOB NOT NULL
+    );`,
+  upgrades: [],
+};
+
+export interface SyncProgress {
+  percent: number;
+  messages: number;
+  /** When silence starts to count as the end; 0 once the phone has sent its last part. */
+  settlesAt: number;
+}
+
+interface Notes {
+  creds: AuthenticationCreds;
+  version: { version: [number, number, number]; fetchedAt: number };
+  sync: SyncProgress;
+  /** Groups and app state were fetched once for this link. */
+  bootstrapped: true;
+  lastOnlineAt: number;
+}
+
+const serialise = (value: unknown) => JSON.stringify(value, BufferJSON.replacer);
+const revive = (text: string): unknown => JSON.parse(text, BufferJSON.reviver);
+
+/** session.db: the link's keys, the inbox journal and the history that is still to be fetched. */
+export class SessionStore {
+  readonly db: Database;
+
+  constructor(path: string) {
+    this.db = new Database(path, schema);
+  }
+
+  note<Name extends keyof Notes>(name: Name): Notes[Name] | undefined {
+    const row = this.db.get<{ value: string }>('SELECT value FROM notes WHERE name = ?', name);
+    return row && (revive(row.value) as Notes[Name]);
+  }
+
+  setNote<Name extends keyof Notes>(name: Name, value: Notes[Name] | undefined): void {
+    this.db.write(() => {
+      if (value === undefined) this.db.run('DELETE FROM notes WHERE name = ?', name);
+      else this.db.run('INSERT OR REPLACE INTO notes VALUES (?, ?)', name, serialise(value));
+    });
+  }
+
+  /** The credentials of a finished pairing. An abandoned one sets `me` too, but never `account`. */
+  linkedCreds(): AuthenticationCreds | undefined {
+    const creds = this.note('creds');
+    return creds?.account && creds.me ? creds : undefined;
+  }
+
+  key(type: string, id: string): unknown {
+    const row = this.db.get<{ value: string }>('SELECT value FROM keys WHERE type = ? AND id = ?', type, id);
+    const value = row && revive(row.value);
+    return value && type === 'app-state-sync-key' ? proto.Message.AppStateSyncKeyData.fromObject(value) : value;
+  }
+
+  /** A null value deletes its key. */
+  setKeys(data: SignalDataSet, onConflict: 'REPLACE' | 'IGNORE' = 'REPLACE'): void {
+    this.db.write(() => {
+      for (const [type, values] of Object.entries(data)) {
+        for (const [id, value] of Object.entries(values)) {
+          if (value) this.db.run(`INSERT OR ${onConflict} INTO keys VALUES (?, ?, ?)`, type, id, serialise(value));
+          else this.db.run('DELETE FROM keys WHERE type = ? AND id = ?', type, id);
+        }
+      }
+    });
+  }
+
+  eraseKeys(): void {
+    this.db.writeDurably(() => {
+      this.db.exec("DELETE FROM keys; DELETE FROM notes WHERE name IN ('creds', 'sync', 'bootstrapped')");
+    });
+    this.db.scrub();
+  }
+}

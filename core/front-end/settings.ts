@@ -1,0 +1,66 @@
+import { type AgentOptions, effectiveGrant, POLICIES, type Policy, readGrants } from '../access/grant.ts';
+import { readConfigFile } from '../data-directory.ts';
+import { WhatsAppError } from '../errors.ts';
+import { TOOLSETS, type Toolset } from '../operations/operation.ts';
+
+const VARIABLES = {
+  grant: 'WHATSAPP_MCP_GRANT',
+  send: 'WHATSAPP_MCP_SEND',
+  readOnly: 'WHATSAPP_MCP_READ_ONLY',
+  toolsets: 'WHATSAPP_MCP_TOOLSETS',
+} as const;
+const BOOLEANS = new Map([
+  ...['true', '1', 'yes', 'on'].map((word) => [word, true] as const),
+  ...['false', '0', 'no', 'off'].map((word) => [word, false] as const),
+]);
+
+export type AgentFlags = Partial<Record<keyof typeof VARIABLES, unknown>>;
+
+/** Flags beat variables, which beat config.json. A bad value or an unknown grant stops start-up. */
+export function agentOptions(dataDir: string, flags: AgentFlags = {}): AgentOptions {
+  const config = readConfigFile(dataDir);
+  const setting = <T>(
+    key: keyof typeof VARIABLES,
+    expected: string,
+    parse: (text: string) => T | undefined,
+  ): T | undefined => {
+    const sources = [
+      [`--${key.replace('readOnly', 'read-only')}`, flags[key]],
+      [VARIABLES[key], process.env[VARIABLES[key]] || undefined],
+      [`"${key}" in config.json`, config[key]],
+    ] as const;
+    const [source, value] = sources.find(([, given]) => given !== undefined) ?? [];
+    if (!source) return undefined;
+    const parsed = parse([value].flat().map(String).join(',').trim());
+    if (parsed !== undefined) return parsed;
+    throw new WhatsAppError(
+      'bad_setting',
+      `${source} is ${JSON.stringify(value)}, which is not valid.`,
+      `It takes ${expected}.`,
+    );
+  };
+
+  const options: AgentOptions = {
+    grant: setting('grant', "a grant's name", (text) => text || undefined),
+    send: setting<Policy>('send', 'ask, allow or deny', (text) =>
+      POLICIES.find((policy) => policy === text.toLowerCase()),
+    ),
+    readOnly: setting('readOnly', 'true or false', (text) => BOOLEANS.get(text.toLowerCase())),
+    toolsets: setting('toolsets', `all, or any of ${TOOLSETS.join(', ')}`, parseToolsets),
+  };
+  try {
+    effectiveGrant(readGrants(dataDir), options);
+  } catch (error) {
+    throw error instanceof WhatsAppError ? new WhatsAppError('bad_setting', error.reason, error.next) : error;
+  }
+  return options;
+}
+
+function parseToolsets(text: string): Toolset[] | undefined {
+  const names = text
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  if (!names.every((name) => name === 'all' || TOOLSETS.some((toolset) => toolset === name))) return undefined;
+  return TOOLSETS.filter((toolset) => toolset === 'default' || names.includes('all') || names.includes(toolset));
+}

@@ -1,0 +1,28 @@
+import type { z } from 'zod';
+import { eventOperations } from './events.ts';
+import { grantOperations } from './grants.ts';
+import { linkingOperations } from './linking.ts';
+import { lookupOperations } from './lookups.ts';
+import { outboxOperations } from './outbox.ts';
+import { readingOperations } from './reading.ts';
+import { sendingOperations } from './sending.ts';
+import { toolsetOperations } from './toolsets.ts';
+
+/** Every operation, once. Tools, commands, the library and the reference all derive from this list. */
+export const catalogue = [
+  ...linkingOperations,
+  ...readingOperations,
+  ...sendingOperations,
+  ...lookupOperations,
+  ...outboxOperations,
+  ...eventOperations,
+  ...toolsetOperations,
+  ...grantOperations,
+] as const;
+
+type Entry<Name> = Extract<(typeof catalogue)[number], { name: Name }>;
+export type OperationName = (typeof catalogue)[number]['name'];
+export type InputOf<Name extends OperationName> = keyof Entry<Name>['input'] extends never
+  ? object
+  : z.input<z.ZodObject<Entry<Name>['input']>>;
+export type OutputOf<Name extends OperationName> = Awaited<ReturnType<Entry<Name>['handler']>>;

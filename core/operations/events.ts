@@ -1,0 +1,131 @@
+import { z } from 'zod';
+import type { EventPage, EventQuery } from '../archive/index.ts';
+import { WhatsAppError } from '../errors.ts';
+import { formatTime } from '../time.ts';
+import type { Context } from './context.ts';
+import * as fields from './fields.ts';
+import { defineOperation } from './operation.ts';
+import { budgetOf, pageOf } from './paging.ts';
+
+export const EVENT_TYPES = [
+  'message',
+  'message.received',
+  'message.sent',
+  'message.updated',
+  'message.edited',
+  'message.deleted',
+  'message.reaction',
+  'message.undecryptable',
+  'chat',
+  'contact',
+  'group',
+  'call',
+  'connection',
+  'presence',
+] as const;
+
+/** Reads on from the query's cursor until something matches, `alsoWhen` holds or the time is up. */
+async function nextEvents(
+  context: Context,
+  query: EventQuery,
+  waitSeconds: number,
+  alsoWhen = () => false,
+): Promise<EventPage> {
+  let page: EventPage = { events: [], cursor: query.after ?? '' };
+  await context.events.until(() => {
+    page = { missed: page.missed, ...context.archive.events({ ...query, after: page.cursor }) };
+    return page.events.length > 0 || alsoWhen();
+  }, waitSeconds * 1000);
+  return page;
+}
+
+const getEvents = defineOperation({
+  name: 'get_events',
+  description: 'What happened after a cursor, in order, waiting if nothing has. Without a cursor it starts now.',
+  toolset: 'default',
+  kind: 'read',
+  input: {
+    cursor: z.string().max(20).optional().describe('From the previous result; "0" for the oldest kept'),
+    consumer: z
+      .string()
+      .min(1)
+      .max(100)
+      .optional()
+      .describe('A name that resumes after the last cursor passed with it'),
+    types: z.array(z.enum(EVENT_TYPES)).optional(),
+    chat: fields.chat.optional(),
+    wait_seconds: z.number().min(0).max(50).default(0),
+    limit: fields.limit(50),
+  },
+  async handler({ cursor, consumer, types, wait_seconds, limit, ...input }, context) {
+    const { events, zone } = context;
+    const chat = input.chat === undefined ? undefined : context.archive.chat(input.chat);
+    const saved = consumer === undefined ? undefined : events.cursorOf(consumer);
+    const after = cursor ?? saved ?? context.archive.latestEventCursor();
+    if (!/^\d+$/.test(after))
+      throw new WhatsAppError(
+        'bad_cursor',
+        'That is not an event cursor.',
+        'Pass one from an earlier result, or none.',
+      );
+    if (consumer !== undefined && after !== saved) events.confirm(consumer, after);
+
+    const began = Date.now();
+    const presences = () =>
+      types?.includes('presence')
+        ? events.presencesSince(began).filter((presence) => chat?.aliases.includes(presence.chat) ?? true)
+        : [];
+    const page = await nextEvents(
+      context,
+      { after, types, chat: chat?.jid, limit },
+      wait_seconds,
+      () => presences().length > 0,
+    );
+    const { items } = pageOf(
+      page.events.map((item) => ({ item, cursor: item.cursor })),
+      limit,
+      budgetOf(context),
+    );
+    const next = items.length < page.events.length ? (items.at(-1)?.cursor ?? after) : page.cursor;
+    const live: EventPage['events'] = presences().map(({ chat, jid, state, at }) => ({
+      cursor: next,
+      type: 'presence',
+      at: formatTime(at, zone),
+      chat: context.archive.chat(chat).jid,
+      byName: context.archive.nameOf(jid),
+      data: { state },
+    }));
+    return { count: items.length + live.length, events: [...items, ...live], cursor: next, missed: page.missed };
+  },
+});
+
+const waitForReply = defineOperation({
+  name: 'wait_for_reply',
+  description: 'Wait for someone to write in a chat. Returns at once what they wrote since your last message there.',
+  toolset: 'events',
+  kind: 'read',
+  input: {
+    chat: fields.chat,
+    after_message_id: fields.messageId.optional().describe('Count what comes after this message instead'),
+    timeout_seconds: z.number().min(0).max(300).default(50),
+  },
+  async handler({ after_message_id, timeout_seconds, ...input }, context) {
+    const chat = context.archive.chat(input.chat);
+    if (after_message_id !== undefined) context.archive.stored(chat, after_message_id);
+    const replies = () => {
+      const view = context.archive;
+      const newest = view.newest(chat, 100);
+      const anchor = newest.findIndex(({ id, fromMe }) =>
+        after_message_id === undefined ? fromMe : id === after_message_id,
+      );
+      const later = anchor < 0 ? newest : newest.slice(0, anchor);
+      return later.filter(({ fromMe, type }) => !fromMe && type !== 'notice' && type !== 'undecryptable').reverse();
+    };
+    const replied = await context.events.until(() => replies().length > 0, timeout_seconds * 1000);
+    const listed = replies().map(({ id }) => ({ item: context.archive.message(chat, id), cursor: id }));
+    const { items: messages } = pageOf(listed, listed.length, budgetOf(context));
+    return { chat: chat.jid, replied, count: messages.length, messages };
+  },
+});
+
+export const eventOperations = [getEvents, waitForReply] as const;

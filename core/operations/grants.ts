@@ -1,0 +1,202 @@
+import { statSync } from 'node:fs';
+import { z } from 'zod';
+import { DEFAULT_GRANT, type Grant, POLICIES } from '../access/grant.ts';
+import { expandPath } from '../data-directory.ts';
+import { notLinked, WhatsAppError } from '../errors.ts';
+import { formatTime, parseTime } from '../time.ts';
+import type { Context } from './context.ts';
+import * as fields from './fields.ts';
+import { defineOperation, TOOLSETS } from './operation.ts';
+
+const name = z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'must be letters, digits, dots, dashes and underscores');
+const chats = z.array(fields.chat).max(1000).optional();
+const tools = z.array(z.string()).optional();
+const perMinute = z.number().int().min(1).max(1_000_000).optional();
+const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+const settings = {
+  chats: chats.describe('The only chats it may read'),
+  since: fields.since,
+  until: fields.until,
+  include_locked: z.boolean().optional(),
+  read_only: z.boolean().optional(),
+  send: z.enum(POLICIES).optional().describe('For chats in neither allow_to nor ask_to'),
+  allow_to: chats.describe('Chats it writes to without asking'),
+  ask_to: chats.describe('Chats it writes to with approval'),
+  irreversible: z.enum(POLICIES).optional(),
+  toolsets: z.array(z.enum([...TOOLSETS, 'all'])).optional(),
+  tools: tools.describe('Only these tools'),
+  deny_tools: tools,
+  file_roots: z.array(z.string().min(1)).optional(),
+  reads_per_minute: perMinute,
+  writes_per_minute: perMinute,
+  expires: z.string().max(60).optional().describe('A date, a time, or a span such as 12h or 30d'),
+  accounts: z.array(z.string().min(1)).optional(),
+};
+const FIELD_OF = {
+  chats: 'chats',
+  since: 'since',
+  until: 'until',
+  include_locked: 'includeLocked',
+  read_only: 'readOnly',
+  send: 'send',
+  allow_to: 'allowTo',
+  ask_to: 'askTo',
+  irreversible: 'irreversible',
+  toolsets: 'toolsets',
+  tools: 'tools',
+  deny_tools: 'denyTools',
+  file_roots: 'fileRoots',
+  reads_per_minute: 'readsPerMinute',
+  writes_per_minute: 'writesPerMinute',
+  expires: 'expiresAt',
+  accounts: 'accounts',
+} as const satisfies Record<keyof typeof settings, keyof Grant>;
+type Setting = keyof typeof FIELD_OF;
+
+function describe(grantName: string, grant: Grant, { archive, zone }: Context) {
+  const named = (jids?: string[]) => jids?.map((id) => ({ id, name: archive.nameOf(id) }));
+  const time = (ms?: number) => (ms === undefined ? undefined : formatTime(ms, zone));
+  const { chats, allowTo, askTo, since, until, expiresAt } = grant;
+  return {
+    name: grantName,
+    ...grant,
+    chats: named(chats),
+    allowTo: named(allowTo),
+    askTo: named(askTo),
+    since: time(since),
+    until: time(until),
+    expiresAt: time(expiresAt),
+  };
+}
+
+const setGrant = defineOperation({
+  name: 'set_grant',
+  description: 'Make a grant, or change the settings that are given. Chats are pinned by id.',
+  toolset: 'owner',
+  kind: 'write',
+  withoutLink: true,
+  repeatable: true,
+  input: {
+    name,
+    ...settings,
+    unset: z
+      .array(z.enum(Object.keys(FIELD_OF) as [Setting]))
+      .optional()
+      .describe('Settings to put back to their default'),
+  },
+  async handler(input, context) {
+    const { owner, account, via, operationNames } = context.internals();
+    const { zone } = context;
+    const pin = async (references?: string[]) => {
+      if (references?.length && !account.archive.self) throw notLinked();
+      return references && Promise.all(references.map(async (reference) => (await context.recipient(reference)).jid));
+    };
+    const known = (tool: string) => {
+      const bare = tool.replace(/^whatsapp_/, '');
+      if (operationNames.includes(bare)) return bare;
+      throw new WhatsAppError('bad_input', `There is no tool "${tool}".`, '`whatsapp-mcp call --list` names them all.');
+    };
+    const folder = (given: string) => {
+      const path = expandPath(given, context.caller.cwd);
+      if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
+      throw new WhatsAppError('bad_input', `${path} is not a folder.`, 'Name one that exists.');
+    };
+    const expiry = (text: string) => {
+      const [, count, unit = ''] = /^(\d+)\s*([mhd])$/.exec(text.trim()) ?? [];
+      return count ? Date.now() + Number(count) * (UNIT_MS[unit] ?? 0) : parseTime(text, zone, 'end');
+    };
+    const resolved: Partial<Record<Setting, unknown>> = {
+      ...input,
+      ...context.archive.window({ since: input.since, until: input.until }),
+      chats: await pin(input.chats),
+      allow_to: await pin(input.allow_to),
+      ask_to: await pin(input.ask_to),
+      toolsets: input.toolsets?.includes('all')
+        ? [...TOOLSETS]
+        : input.toolsets && [...new Set(['default', ...input.toolsets])],
+      tools: input.tools?.map(known),
+      deny_tools: input.deny_tools?.map(known),
+      file_roots: input.file_roots?.map(folder),
+      expires: input.expires && expiry(input.expires),
+    };
+    const grant: Record<string, unknown> = { ...owner.grants.all().get(input.name) };
+    for (const [setting, field] of Object.entries(FIELD_OF) as [Setting, string][]) {
+      if (input.unset?.includes(setting)) delete grant[field];
+      if (input[setting] !== undefined) grant[field] = resolved[setting];
+    }
+    owner.grants.set(input.name, grant);
+    owner.audit.record({ caller: 'owner', via, operation: 'set_grant', outcome: 'changed', subject: input.name });
+    return { ok: true, grant: describe(input.name, grant, context) };
+  },
+});
+
+const revokeGrant = defineOperation({
+  name: 'revoke_grant',
+  description: 'Remove a grant, with its drafts and queued sends. Revoking `default` puts it back as it came.',
+  toolset: 'owner',
+  kind: 'write',
+  immediate: true,
+  withoutLink: true,
+  input: { name },
+  handler(input, context) {
+    const { owner, via } = context.internals();
+    const caller = `agent:${input.name}`;
+    if (input.name !== DEFAULT_GRANT && !owner.grants.all().has(input.name)) {
+      throw new WhatsAppError(
+        'bad_input',
+        `There is no grant named "${input.name}".`,
+        '`whatsapp-mcp grant list` shows them.',
+      );
+    }
+    owner.grants.set(input.name, undefined);
+    for (const { drafts, outbox, changes } of owner.accounts.open) {
+      for (const draft of drafts.pending(caller)) drafts.reject(draft, 'cancelled', 'owner');
+      outbox.withdraw(outbox.rows("state = 'queued' AND caller = ?", caller), 'its grant was revoked');
+      changes.notify();
+    }
+    owner.audit.record({ caller: 'owner', via, operation: 'revoke_grant', outcome: 'changed', subject: input.name });
+    return { ok: true, revoked: input.name };
+  },
+});
+
+const listGrants = defineOperation({
+  name: 'list_grants',
+  description: 'Every grant, with its settings.',
+  toolset: 'owner',
+  kind: 'read',
+  immediate: true,
+  withoutLink: true,
+  input: {},
+  handler(_, context) {
+    const grants = new Map([[DEFAULT_GRANT, {}], ...context.internals().owner.grants.all()]);
+    return { count: grants.size, grants: [...grants].map(([grantName, grant]) => describe(grantName, grant, context)) };
+  },
+});
+
+const audit = defineOperation({
+  name: 'audit',
+  description: 'Who sent or changed what, and who approved it. The last entries, oldest first.',
+  toolset: 'owner',
+  kind: 'read',
+  immediate: true,
+  withoutLink: true,
+  input: { grant: name.optional(), since: fields.since, limit: fields.limit(50, 10_000) },
+  handler({ grant, limit, ...input }, context) {
+    const { archive, zone } = context;
+    const since = input.since === undefined ? 0 : parseTime(input.since, zone);
+    const entries = context
+      .internals()
+      .owner.audit.entries()
+      .filter(({ at, caller }) => at >= since && (grant === undefined || caller === `agent:${grant}`))
+      .slice(-limit)
+      .map((entry) => ({
+        ...entry,
+        at: formatTime(entry.at, zone),
+        chatName: entry.chat && archive.nameOf(entry.chat),
+      }));
+    return { count: entries.length, entries };
+  },
+});
+
+export const grantOperations = [setGrant, revokeGrant, listGrants, audit] as const;

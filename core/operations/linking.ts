@@ -1,0 +1,117 @@
+import { z } from 'zod';
+import { expandPath } from '../data-directory.ts';
+import { WhatsAppError } from '../errors.ts';
+import { parsePhone } from '../phone.ts';
+import { formatTime } from '../time.ts';
+import type { Context } from './context.ts';
+import { defineOperation } from './operation.ts';
+
+function statusOf({ link, zone }: Context) {
+  const { lastOnlineAt, ...status } = link.status();
+  return { ...status, lastOnlineAt: lastOnlineAt === undefined ? undefined : formatTime(lastOnlineAt, zone) };
+}
+
+const status = defineOperation({
+  name: 'status',
+  description: 'Whether a phone is linked and connected, and what to do if not.',
+  toolset: 'default',
+  kind: 'read',
+  withoutLink: true,
+  input: {},
+  handler: (_, context) => statusOf(context),
+});
+
+const link = defineOperation({
+  name: 'link',
+  description: 'Get a QR code for the user to scan in WhatsApp > Linked devices. Renews an expired one, or reconnects.',
+  toolset: 'default',
+  kind: 'write',
+  channels: ['baileys'],
+  withoutLink: true,
+  repeatable: true,
+  input: {},
+  async handler(_, context) {
+    const qr = await context.link.qr();
+    const { state, device, hint, sync } = statusOf(context);
+    const { qrImage, qrText } = await import('../qr.ts');
+    return {
+      state,
+      device,
+      hint,
+      sync,
+      qrAscii: qr && (await qrText(qr.text)),
+      qrFile: qr?.file,
+      image: qr && { mimeType: 'image/png', data: (await qrImage(qr.text)).toString('base64') },
+    };
+  },
+});
+
+const pairingCode = defineOperation({
+  name: 'pairing_code',
+  description: 'Link without a QR: get a code to type in WhatsApp > Linked devices > Link with phone number.',
+  toolset: 'default',
+  kind: 'write',
+  channels: ['baileys'],
+  withoutLink: true,
+  repeatable: true,
+  input: { phone_number: z.string().max(40).describe('With country code') },
+  handler: async ({ phone_number }, context) => ({
+    pairingCode: await context.link.pairingCode(parsePhone(phone_number)),
+  }),
+});
+
+const unlink = defineOperation({
+  name: 'unlink',
+  description: 'Log this device out of WhatsApp and erase its keys. History is kept; linking again needs the phone.',
+  toolset: 'default',
+  kind: 'irreversible',
+  channels: ['baileys'],
+  withoutLink: true,
+  input: {},
+  async handler(_, context) {
+    const { linked, device } = context.link.status();
+    if (!linked) return { ok: true, hint: 'No phone is linked.' };
+    const { phoneTold } = await context.change(
+      'unlink',
+      {},
+      { summary: `Unlink ${device?.phone} and erase its keys.` },
+    );
+    const hint = phoneTold
+      ? 'History is kept.'
+      : 'WhatsApp was out of reach: also remove this device on the phone. History is kept.';
+    return { ok: true, hint };
+  },
+});
+
+const waitOnline = defineOperation({
+  name: 'wait_online',
+  description: 'Wait until connected. Fails at once when no phone is linked.',
+  toolset: 'owner',
+  kind: 'read',
+  immediate: true,
+  withoutLink: true,
+  input: { timeout_ms: z.number().min(0).max(3_600_000).default(30_000) },
+  async handler({ timeout_ms }, context) {
+    await context.link.online(timeout_ms);
+    return statusOf(context);
+  },
+});
+
+const adoptLink = defineOperation({
+  name: 'adopt_link',
+  description: "Copy the link from another tool's Baileys auth folder.",
+  toolset: 'owner',
+  kind: 'write',
+  channels: ['baileys'],
+  immediate: true,
+  withoutLink: true,
+  input: { from: z.string().min(1) },
+  handler({ from }, context) {
+    const adoption = context.internals().account.channel.adopt?.(expandPath(from, context.caller.cwd));
+    if (!adoption)
+      throw new WhatsAppError('bad_input', `${from} holds no link.`, 'Name the folder that has creds.json.');
+    return { ok: true, ...adoption };
+  },
+});
+
+export const linkingOperations = [status, link, pairingCode, unlink, waitOnline, adoptLink] as const;

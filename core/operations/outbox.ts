@@ -1,0 +1,155 @@
+import { z } from 'zod';
+import { codeOf, WhatsAppError } from '../errors.ts';
+import { awaitSend } from '../outbox/awaiting.ts';
+import { DAY_MS, formatTime, parseTime } from '../time.ts';
+import * as fields from './fields.ts';
+import { defineOperation } from './operation.ts';
+
+const draftId = z.string().min(1).max(40);
+const text = z.string().max(65_536).regex(/\S/, 'must not be blank');
+
+const getSendStatus = defineOperation({
+  name: 'get_send_status',
+  description:
+    'How a send went: queued, accepted, delivered, read, failed or unknown. Never resend a queued or unknown one.',
+  toolset: 'default',
+  kind: 'read',
+  input: { message_id: z.string().min(1).max(200).describe('Or a request_id or draftId') },
+  handler: ({ message_id }, { outbox }) => outbox.status(message_id),
+});
+
+const listDrafts = defineOperation({
+  name: 'list_drafts',
+  description: "Sends that wait for the owner's approval.",
+  toolset: 'default',
+  kind: 'read',
+  immediate: true,
+  withoutLink: true,
+  input: {},
+  handler(_, context) {
+    const drafts = context.drafts.list();
+    return { count: drafts.length, drafts };
+  },
+});
+
+const cancelDraft = defineOperation({
+  name: 'cancel_draft',
+  description: 'Discard a draft, so that it can no longer be approved.',
+  toolset: 'default',
+  kind: 'write',
+  input: { draft_id: draftId },
+  handler({ draft_id }, { drafts }) {
+    drafts.cancel(draft_id);
+    return { ok: true, cancelled: draft_id };
+  },
+});
+
+const createDraft = defineOperation({
+  name: 'create_draft',
+  description: 'Prepare a message that goes out only if the owner approves it within an hour.',
+  toolset: 'messaging',
+  kind: 'send',
+  input: { to: fields.chat, text },
+  async handler(input, context) {
+    const chat = await context.recipient(input.to);
+    context.drafts.hold();
+    try {
+      // Only a repeat of something already sent gets past the hold.
+      const [report] = await context.send(chat, [{ type: 'text', text: input.text }]);
+      return { ok: true, ...report };
+    } catch (error) {
+      if (!(error instanceof WhatsAppError) || codeOf(error) !== 'approval_required') throw error;
+      return {
+        ok: true,
+        chat: chat.jid,
+        ...(error.details as { draftId: string; state: string }),
+        note: error.message,
+      };
+    }
+  },
+});
+
+const approveDraft = defineOperation({
+  name: 'approve_draft',
+  description:
+    'Approve a draft and wait until it has gone out. With `always`, its agent needs no approval for that chat again.',
+  toolset: 'owner',
+  kind: 'send',
+  input: { draft_id: draftId, always: z.boolean().default(false) },
+  async handler({ draft_id, always }, context) {
+    const { account, via } = context.internals();
+    const { draft, done } = account.drafts.approve(draft_id, via, always);
+    if (draft.effect?.type === 'change') return { ok: true, draftId: draft.id, result: await done };
+    // Once approved it stays queued, whether or not this caller waits.
+    const [report] = await awaitSend(account, draft.request, { signal: context.signal, deadline: Date.now() + 30_000 });
+    return { ok: true, draftId: draft.id, ...report };
+  },
+});
+
+const scheduleMessage = defineOperation({
+  name: 'schedule_message',
+  description:
+    'Send a text at a later time. It is approved now. If it cannot go out within 10 minutes of its time, it is dropped.',
+  toolset: 'messaging',
+  kind: 'send',
+  input: {
+    to: fields.chat,
+    text,
+    at: z.string().max(60).describe("ISO date and time; the owner's local time without an offset"),
+    request_id: z.string().min(1).max(200).optional(),
+  },
+  async handler(input, context) {
+    const sendAt = parseTime(input.at, context.zone);
+    const now = formatTime(Date.now(), context.zone);
+    if (!/\d:\d\d/.test(input.at))
+      throw new WhatsAppError('bad_input', `"${input.at}" has no time of day.`, `Write it as ${now.slice(0, 16)}.`);
+    if (sendAt <= Date.now() || sendAt > Date.now() + 366 * DAY_MS) {
+      throw new WhatsAppError(
+        'bad_input',
+        `${formatTime(sendAt, context.zone)} is not within the coming year.`,
+        `It is now ${now}.`,
+      );
+    }
+    const chat = await context.recipient(input.to);
+    const [report] = await context.send(chat, [{ type: 'text', text: input.text }], {
+      sendAt,
+      requestId: input.request_id,
+    });
+    const warning = context.link.status().owner.daemon
+      ? undefined
+      : 'No daemon is running, so it goes out only if some whatsapp-mcp process is running then. `whatsapp-mcp service install` keeps one.';
+    return { ok: true, ...report, warning };
+  },
+});
+
+const listScheduled = defineOperation({
+  name: 'list_scheduled',
+  description: 'Sends that are scheduled, or queued behind the sending pace.',
+  toolset: 'messaging',
+  kind: 'read',
+  input: {},
+  handler(_, { outbox }) {
+    const sends = outbox.waiting();
+    return { count: sends.length, sends };
+  },
+});
+
+const cancelScheduled = defineOperation({
+  name: 'cancel_scheduled',
+  description: 'Cancel a scheduled or queued send.',
+  toolset: 'messaging',
+  kind: 'write',
+  input: { message_id: fields.messageId },
+  handler: ({ message_id }, { outbox }) => ({ ok: true, ...outbox.cancel(message_id) }),
+});
+
+export const outboxOperations = [
+  getSendStatus,
+  listDrafts,
+  cancelDraft,
+  createDraft,
+  approveDraft,
+  scheduleMessage,
+  listScheduled,
+  cancelScheduled,
+] as const;

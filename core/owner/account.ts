@@ -1,0 +1,318 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { AuditEntry } from '../access/audit.ts';
+import { Drafts, type Origin } from '../access/drafts.ts';
+import type { Effect } from '../access/effect.ts';
+import { isWithin } from '../access/files.ts';
+import type { GrantStore } from '../access/grant-store.ts';
+import type { Rates } from '../access/rates.ts';
+import { Archive, type StoredMessage } from '../archive/index.ts';
+import { MediaCache } from '../archive/media-cache.ts';
+import type { Update } from '../archive/updates.ts';
+import type { Channel, ChannelHost } from '../channels/channel.ts';
+import { type AccountPaths, accountPaths, DEFAULT_ACCOUNT, makePrivateDirectory } from '../data-directory.ts';
+import { asWhatsAppError, codeOf, isStorageFailure, notConnected, notLinked, WhatsAppError } from '../errors.ts';
+import type { Log } from '../log.ts';
+import { ChangeLog } from '../outbox/changes.ts';
+import { Outbox } from '../outbox/outbox.ts';
+import { Pacer } from '../outbox/pacer.ts';
+import { Sender } from '../outbox/sender.ts';
+import { Staging } from '../outbox/staging.ts';
+import type { Settings } from '../settings.ts';
+import { Changes } from '../waiting.ts';
+import { LinkWatcher } from './link-watcher.ts';
+import { hasShelvedArchive, switchArchive } from './numbers.ts';
+import type { Owner } from './owner.ts';
+import { startServices } from './services.ts';
+
+const CATCH_UP_WAIT_MS = 3000;
+const ONLINE_WAIT_MS = 10_000;
+const FROZEN_RETRY_MS = 500;
+
+/** One number: its archive, outbox and connection. */
+export class Account {
+  readonly name: string;
+  readonly settings: Settings;
+  readonly paths: AccountPaths;
+  readonly zone: string;
+  readonly log: Log;
+  readonly grants: GrantStore;
+  readonly rates: Rates;
+  readonly archive: Archive;
+  readonly staging: Staging;
+  readonly pacer: Pacer;
+  readonly outbox = new Outbox(this);
+  readonly sender = new Sender(this);
+  readonly changeLog = new ChangeLog(this);
+  readonly drafts = new Drafts(this);
+  readonly link = new LinkWatcher(this);
+  /** Notified when the link, a send, a draft or the event log changes. */
+  readonly changes = new Changes();
+  channel!: Channel;
+  closed = false;
+  readonly #owner: Owner;
+  readonly #media: MediaCache;
+  #startedAt = Date.now();
+  /** Why this owner cannot write yet. */
+  #blocked: WhatsAppError | undefined;
+  #claimTimer: NodeJS.Timeout | undefined;
+  #stopServices: (() => void) | undefined;
+
+  private constructor(owner: Owner, name: string, settings: Settings) {
+    this.#owner = owner;
+    this.name = name;
+    this.settings = settings;
+    this.paths = accountPaths(owner.dataDir, name);
+    this.zone = owner.zone;
+    this.log = owner.log;
+    this.grants = owner.grants;
+    this.rates = owner.rates;
+    makePrivateDirectory(this.paths.root);
+    this.archive = new Archive(settings.archive?.memoryOnly ? ':memory:' : this.paths.archive, settings.archive);
+    this.staging = new Staging(this.paths.staged, this.archive.db);
+    this.pacer = new Pacer(this.archive.db, settings.pacing);
+    this.#media = new MediaCache(this.paths.media, (settings.archive?.mediaCacheMegabytes ?? 1024) * 1024 ** 2);
+    this.archive.on('erased', (messages) => {
+      this.outbox.erase(messages);
+      this.#media.erase(messages);
+      for (const { locator } of messages) {
+        const path = this.#importedFile(locator);
+        if (path) rmSync(path, { force: true });
+      }
+    });
+    this.archive.on('scrubbed', () => this.channel.scrub());
+    this.archive.on('events', () => this.changes.notify());
+    this.archive.on('trouble', (error) => this.log.warn(`archive upkeep failed (${asWhatsAppError(error).code})`));
+  }
+
+  static async open(owner: Owner, name: string, settings: Settings): Promise<Account> {
+    const account = new Account(owner, name, settings);
+    try {
+      const { BaileysChannel } = await import('../channels/baileys/channel.ts');
+      account.channel = await BaileysChannel.open(account.#channelHost());
+      account.archive.unseal = account.channel.unseal;
+      account.#claim();
+      return account;
+    } catch (error) {
+      account.close();
+      throw error;
+    }
+  }
+
+  get blocked(): WhatsAppError | undefined {
+    return this.#blocked;
+  }
+
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    clearTimeout(this.#claimTimer);
+    this.#stopServices?.();
+    this.sender.stop();
+    (this.channel as Channel | undefined)?.stop();
+    this.archive.close();
+    this.changes.notify();
+  }
+
+  audit(entry: AuditEntry): void {
+    this.#owner.audit.record({ account: this.name, ...entry });
+  }
+
+  /** The one way into the archive for what a channel hears or sends. */
+  store(updates: Update[], { durably = true } = {}): void {
+    if (updates.length === 0) return;
+    const { db } = this.archive;
+    const work = () => {
+      this.archive.apply(updates.filter((update) => !this.#concernsPrompt(update)));
+      for (const update of updates) if (update.kind === 'delivery') this.outbox.settle(update);
+    };
+    if (durably) db.writeDurably(work);
+    else db.write(work);
+  }
+
+  /** Commits an effect that is allowed or approved. For a change, the promise is its outcome. */
+  carryOut(
+    effect: Effect,
+    origin: Origin,
+    options: { approvedBy?: string; draftId?: string; attended?: boolean; alongside?(): void },
+  ): Promise<unknown> {
+    const { approvedBy, draftId, attended = false } = options;
+    const { caller, via, request } = origin;
+    return this.archive.db.writeDurably(() => {
+      options.alongside?.();
+      const entry = { caller, via, operation: effect.operation, chat: effect.chat, approvedBy, draftId };
+      if (effect.type === 'send') {
+        this.audit({ ...entry, outcome: 'sent', messageIds: this.outbox.enqueue(effect, origin, attended) });
+        return Promise.resolve();
+      }
+      const outcome = this.changeLog.begin(request, effect);
+      this.audit({ ...entry, outcome: 'changed' });
+      return outcome;
+    });
+  }
+
+  /** A fresh owner first lets in what arrived while nobody was connected. */
+  async caughtUp(): Promise<void> {
+    const ready = () => {
+      const { state } = this.channel.status();
+      return this.channel.caughtUp || this.#blocked !== undefined || state === 'closed' || state === 'qr_pending';
+    };
+    const waitMs = this.#startedAt + CATCH_UP_WAIT_MS - Date.now();
+    if (waitMs > 0) await this.changes.until(() => this.closed || ready(), waitMs);
+  }
+
+  /** Why nothing can go out until the user acts. Undefined while connected or reconnecting. */
+  unreachable(): WhatsAppError | undefined {
+    if (this.#blocked) return this.#blocked;
+    const { linked, halted, hint } = this.channel.status();
+    if (!linked) return notLinked();
+    return halted ? notConnected(hint) : undefined;
+  }
+
+  async online(timeoutMs = ONLINE_WAIT_MS, signal?: AbortSignal): Promise<void> {
+    const isOnline = () => this.channel.status().state === 'online';
+    await this.changes.until(() => isOnline() || this.unreachable() !== undefined, timeoutMs, signal);
+    if (!isOnline()) throw this.unreachable() ?? notConnected(this.channel.status().hint);
+  }
+
+  /** Waits until what was sent within the last `windowMs` is delivered, or is that old. */
+  async sendsDelivered(windowMs: number): Promise<void> {
+    const since = Date.now() - windowMs;
+    const open = () =>
+      this.outbox.rows(
+        "sent_at > ? AND state IN ('sending', 'accepted') AND chat != ?",
+        since,
+        this.archive.self?.phoneJid ?? '',
+      );
+    const lastSentAt = open().at(-1)?.sent_at;
+    if (lastSentAt) await this.changes.until(() => open().length === 0, lastSentAt - since);
+  }
+
+  /** Starts nothing more, and gives what has left a moment to be answered. */
+  async finishSending(timeoutMs: number): Promise<void> {
+    this.sender.stop();
+    await this.changes.until(() => this.sender.settled && this.changeLog.settled, timeoutMs);
+  }
+
+  async mediaFile(message: StoredMessage): Promise<string> {
+    const { chat, id, fromMe, sender, at, media } = message;
+    const locator = media?.locator;
+    if (!media || !locator)
+      throw new WhatsAppError(
+        'no_media',
+        `Message ${id} has no file that can be fetched.`,
+        'Pick a message that shows `media`.',
+      );
+    return (
+      this.#importedFile(locator) ??
+      this.#media.fileFor({ chat, id, media }, async () => {
+        await this.online();
+        return (await this.channel.perform('downloadMedia', {
+          message: { chat, id, fromMe, sender, at },
+          locator,
+        })) as Uint8Array;
+      })
+    );
+  }
+
+  /** An earlier owner that is frozen inside a write holds its file, and until it lets go this one only reads. */
+  #claim(): void {
+    const { seat } = this.#owner;
+    try {
+      this.channel.claim(seat);
+      this.archive.db.claim(seat);
+      this.outbox.recover();
+    } catch (error) {
+      if (!isStorageFailure(error) || codeOf(error) === 'owner_changed' || codeOf(error) === 'database_damaged')
+        throw error;
+      this.#blocked =
+        codeOf(error) === 'database_busy' ? frozen(seat.pidOf(this.archive.db.epoch)) : asWhatsAppError(error);
+      this.#claimTimer = setTimeout(() => this.#claim(), FROZEN_RETRY_MS);
+      return;
+    }
+    this.#blocked = undefined;
+    this.#startedAt = Date.now();
+    this.archive.start();
+    this.pacer.restore();
+    this.channel.start();
+    this.sender.start();
+    this.#stopServices = startServices(this, this.#owner);
+    this.changes.notify();
+  }
+
+  #importedFile(locator: string | undefined): string | undefined {
+    const path = locator?.startsWith('file:') && join(this.paths.imported, locator.slice('file:'.length));
+    return path && isWithin(path, this.paths.imported) ? path : undefined;
+  }
+
+  #concernsPrompt(update: Update): boolean {
+    const id =
+      update.kind === 'message' ? update.message.fromMe && update.message.id : 'target' in update && update.target;
+    if (update.kind === 'message' && update.message.quote && this.drafts.isPrompt(update.message.quote.id))
+      delete update.message.quote;
+    return Boolean(id) && this.drafts.isPrompt(String(id));
+  }
+
+  #channelHost(): ChannelHost {
+    const { dataDir, seat } = this.#owner;
+    return {
+      dataDir,
+      paths: this.paths,
+      settings: this.settings,
+      log: this.log,
+      tookOver: seat.tookOver,
+      adoptsFoundLinks: this.name === DEFAULT_ACCOUNT,
+      store: (updates) => this.store(updates),
+      storeHistory: async (updates) => {
+        await this.archive.applyInSlices(this.#withoutPrompts(updates));
+        // Synced before the channel forgets this part. A commit only syncs if it writes something.
+        this.archive.db.writeDurably(() => this.archive.db.run('UPDATE fence SET epoch = epoch'));
+      },
+      identify: (self) => {
+        const known = this.archive.self?.phoneJid;
+        if (known ? known === self.phoneJid : !hasShelvedArchive(this.paths, self.phoneJid)) {
+          this.store([{ kind: 'self', ...self }], { durably: false });
+          return true;
+        }
+        void this.#owner.accounts
+          .reopen(this.name, () => switchArchive(this.paths, known, self.phoneJid))
+          .catch(() => {});
+        return false;
+      },
+      sentMessage: (chat, id) => this.outbox.wireFor(chat, id),
+      phoneReacted: (messageId, emoji) => {
+        try {
+          this.drafts.phoneReacted(messageId, emoji);
+        } catch (error) {
+          if (isStorageFailure(error)) throw error;
+          this.log.warn(`an approval from the phone was not carried out (${asWhatsAppError(error).code})`);
+        }
+      },
+      presence: (presence) => this.link.notePresence(presence),
+      changed: () => {
+        if (this.closed) return;
+        this.link.update();
+        this.sender.wake();
+        this.changes.notify();
+        this.#owner.statusChanged();
+      },
+    };
+  }
+
+  *#withoutPrompts(updates: Iterable<Update>): Iterable<Update> {
+    const ownChat = this.archive.aliasesOf(this.archive.self?.phoneJid ?? '');
+    for (const update of updates) {
+      if (update.kind !== 'message' || !ownChat.includes(update.message.chat) || !this.#concernsPrompt(update))
+        yield update;
+    }
+  }
+}
+
+function frozen(pid: number | undefined): WhatsAppError {
+  return new WhatsAppError(
+    'owner_frozen',
+    `Process ${pid} was suspended in the middle of a write, and holds the database.`,
+    `Resume it (\`kill -CONT ${pid}\`) or end it. Reads still work.`,
+    { pid },
+  );
+}

@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import { Gate } from '../access/gate.ts';
+import type { Request } from '../bridge/server.ts';
+import { notLinked, outcomeUnknown, WhatsAppError } from '../errors.ts';
+import { catalogue } from '../operations/catalogue.ts';
+import type { Operation } from '../operations/operation.ts';
+import { deposed } from '../storage/database.ts';
+import { formatTime } from '../time.ts';
+import type { Account } from './account.ts';
+import { CallContext } from './call-context.ts';
+import type { Owner } from './owner.ts';
+
+const operations = new Map((catalogue as readonly Operation[]).map((operation) => [operation.name, operation]));
+const schemas = new Map<Operation, z.ZodType<Record<string, unknown>>>();
+
+/** Every call from every front end passes through here. */
+export async function dispatch(owner: Owner, request: Request): Promise<object> {
+  const arrivedAt = Date.now();
+  const operation = operations.get(request.operation);
+  if (!operation) {
+    throw new WhatsAppError(
+      'bad_input',
+      `There is no operation "${request.operation}".`,
+      '`whatsapp-mcp call --list` names them all.',
+    );
+  }
+  const account = await owner.accounts.get();
+  const gate = new Gate(account, operation, request);
+  gate.admit();
+  const input = parseInput(operation, request.input);
+  if (operation.channels && !operation.channels.includes(account.channel.name)) {
+    throw new WhatsAppError(
+      'unsupported',
+      `The ${account.channel.name} channel has no ${operation.name}.`,
+      'Use another account.',
+    );
+  }
+  if (operation.kind !== 'read' && request.resumed) assertRepeatable(operation, account);
+
+  const context = new CallContext({ owner, account, operation, request, gate, arrivedAt });
+  try {
+    if (!operation.immediate) await account.caughtUp();
+    if (operation.kind !== 'read' && account.blocked) throw account.blocked;
+    if (!operation.withoutLink && !account.archive.self) throw account.unreachable() ?? notLinked();
+    const result = await operation.handler(input, context);
+    return operation.kind === 'read' && !operation.withoutLink ? withFreshness(result, account) : result;
+  } catch (error) {
+    // The account was reopened under the call, which its client then asks again.
+    throw account.closed && !context.reopened ? deposed() : error;
+  } finally {
+    context.finish();
+  }
+}
+
+/** The outbox remembers sends and changes by request id. What it cannot remember is never run a second time. */
+function assertRepeatable({ toolset, repeatable }: Operation, { settings }: Account): void {
+  if (!repeatable && (toolset === 'owner' || settings.archive?.memoryOnly)) {
+    throw outcomeUnknown('The process that was handling this call ended first.');
+  }
+}
+
+function parseInput(operation: Operation, input: unknown): Record<string, unknown> {
+  let schema = schemas.get(operation);
+  if (!schema) schemas.set(operation, (schema = z.strictObject(operation.input)));
+  // Models often fill the fields that they do not need with null.
+  const given =
+    input && typeof input === 'object' && !Array.isArray(input)
+      ? Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null))
+      : input;
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
+  const fields = Object.keys(operation.input).join(', ') || 'nothing';
+  throw new WhatsAppError('bad_input', `${problems.join('; ')}.`, `${operation.name} takes: ${fields}.`);
+}
+
+/** A read says so when the archive may be behind the phone. */
+function withFreshness(result: object, account: Account): object {
+  const { state, sync, hint, lastOnlineAt } = account.link.status();
+  if (state === 'online' && account.channel.caughtUp)
+    return sync ? { ...result, sync: { ...sync, note: hint } } : result;
+  const asOf = lastOnlineAt === undefined ? undefined : formatTime(lastOnlineAt, account.zone);
+  const cause = state === 'online' ? 'Messages that arrived meanwhile are still coming in.' : hint;
+  return { ...result, stale: { asOf, note: `Answered from the archive, so newer messages may be missing. ${cause}` } };
+}

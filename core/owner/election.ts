@@ -1,0 +1,164 @@
+import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lockSync } from 'proper-lockfile';
+import { addressFile, leaseFile, leaseIsFresh, readAddress } from '../bridge/wire.ts';
+import { makePrivateDirectory, readConfigFile } from '../data-directory.ts';
+import { codeOf, WhatsAppError } from '../errors.ts';
+import { Database, deposed, type Fence } from '../storage/database.ts';
+
+const DEFAULT_LEASE_SECONDS = 5;
+const RESERVATION_MS = 3000;
+const BLOCKED_ELECTION_MS = 15_000;
+
+const schema = {
+  create: `CREATE TABLE owners (
+    epoch INTEGER PRIMARY KEY, pid INTEGER NOT NULL, pid_space TEXT NOT NULL, lease_ms INTEGER NOT NULL,
+    successor_pid INTEGER, reserved_until INTEGER
+  )`,
+  upgrades: [],
+};
+
+interface Holder {
+  epoch: number;
+  pid: number;
+  pid_space: string;
+  lease_ms: number;
+  successor_pid: number | null;
+  reserved_until: number | null;
+}
+
+/** What the winner of an election holds. */
+export interface Seat extends Fence {
+  leaseMs: number;
+  /** The predecessor vanished without stepping down. */
+  tookOver: boolean;
+  /** Called once when a later owner is found. */
+  onLost?: () => void;
+  pidOf(epoch: number): number | undefined;
+  /** Keeps the seat briefly for the process that asked for it. */
+  reserveFor(pid: number): void;
+  release(): void;
+}
+
+/** Resolves with the seat, or with undefined when another process holds it and has published its address. */
+export async function elect(dataDir: string, triedEpoch: number): Promise<Seat | undefined> {
+  makePrivateDirectory(dataDir);
+  const leaseMs = Math.max(2, Number(readConfigFile(dataDir).leaseSeconds) || DEFAULT_LEASE_SECONDS) * 1000;
+  const started = Date.now();
+  let db: Database | undefined;
+  for (; ; await sleep(15)) {
+    try {
+      db ??= new Database(join(dataDir, 'election.db'), schema);
+      const holder = db.get<Holder>('SELECT * FROM owners ORDER BY epoch DESC LIMIT 1');
+      if (!holder || isVacant(dataDir, holder)) {
+        const seat = takeSeat(dataDir, db, holder?.epoch ?? 0, leaseMs);
+        if (seat) return seat;
+      } else if (
+        readAddress(dataDir)?.epoch === holder.epoch &&
+        (holder.epoch !== triedEpoch || Date.now() - started > 500)
+      ) {
+        db.close();
+        return undefined;
+      }
+    } catch (error) {
+      if (codeOf(error) !== 'database_busy') throw error;
+      if (Date.now() - started < BLOCKED_ELECTION_MS) continue;
+      throw new WhatsAppError('owner_frozen', 'A suspended process is holding up the election.', 'Resume or end it.');
+    }
+  }
+}
+
+function isVacant(dataDir: string, holder: Holder): boolean {
+  if (Date.now() < (holder.reserved_until ?? 0) && holder.successor_pid !== process.pid) return false;
+  return (
+    !leaseIsFresh(dataDir, holder.epoch, holder.lease_ms) || (holder.pid_space === pidSpace() && !isAlive(holder.pid))
+  );
+}
+
+/**
+ * Each epoch has a lease of its own, so that nobody ever has to remove a lock that another contender may have just taken.
+ * The lease only thins out the contenders: the compare-and-set decides.
+ */
+function takeSeat(dataDir: string, db: Database, previous: number, leaseMs: number): Seat | undefined {
+  const epoch = previous + 1;
+  let lost = false;
+  const lose = () => {
+    if (!lost) seat.onLost?.();
+    lost = true;
+  };
+  let unlock: () => void;
+  try {
+    unlock = lockSync(leaseFile(dataDir, epoch), {
+      realpath: false,
+      stale: leaseMs,
+      update: leaseMs / 3,
+      onCompromised: lose,
+    });
+  } catch (error) {
+    if (codeOf(error) === 'ELOCKED') return undefined;
+    throw error;
+  }
+  const latestEpoch = () => db.get<{ epoch: number | null }>('SELECT max(epoch) AS epoch FROM owners')?.epoch ?? 0;
+  const seat: Seat = {
+    epoch,
+    leaseMs,
+    tookOver: existsSync(`${leaseFile(dataDir, previous)}.lock`),
+    assertHeld() {
+      if (latestEpoch() !== epoch) lose();
+      if (lost) throw deposed();
+    },
+    pidOf: (past) => db.get<{ pid: number }>('SELECT pid FROM owners WHERE epoch = ?', past)?.pid,
+    reserveFor(pid) {
+      db.run(
+        'UPDATE owners SET successor_pid = ?, reserved_until = ? WHERE epoch = ?',
+        pid,
+        Date.now() + RESERVATION_MS,
+        epoch,
+      );
+    },
+    release() {
+      try {
+        if (latestEpoch() === epoch && readAddress(dataDir)?.epoch === epoch)
+          rmSync(addressFile(dataDir), { force: true });
+        unlock();
+      } catch {
+        // The lease was already taken away.
+      }
+    },
+  };
+
+  let won = false;
+  try {
+    const insert =
+      'INSERT INTO owners SELECT ?, ?, ?, ?, NULL, NULL WHERE (SELECT coalesce(max(epoch), 0) FROM owners) = ?';
+    // Synced, so that a power cut cannot hand out this epoch again.
+    db.exec('PRAGMA synchronous = FULL');
+    won = db.run(insert, epoch, process.pid, pidSpace(), leaseMs, previous) === 1;
+  } finally {
+    if (!won) unlock();
+  }
+  if (!won) return undefined;
+
+  if (epoch % 100 === 0) db.run('DELETE FROM owners WHERE epoch < ?', epoch - 1000);
+  for (const name of readdirSync(dataDir)) {
+    const past = Number(/^owner\.(\d+)\.lock$/.exec(name)?.[1]);
+    if (past < epoch) rmSync(join(dataDir, name), { recursive: true, force: true });
+  }
+  return seat;
+}
+
+/** A pid means something only within one boot of one machine and one pid namespace. */
+function pidSpace(): string {
+  if (process.platform !== 'linux' || !existsSync('/proc/self/ns/pid')) return hostname();
+  return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${readlinkSync('/proc/self/ns/pid')}`;
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}

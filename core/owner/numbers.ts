@@ -1,0 +1,31 @@
+import { existsSync, renameSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { type AccountPaths, makePrivateDirectory } from '../data-directory.ts';
+
+const shelfOf = (paths: AccountPaths, phoneJid: string) => join(paths.root, 'earlier', phoneJid.replace(/\D/g, ''));
+/** The database comes last, as it is what says whose the others are. */
+const partsOf = ({ media, imported, staged, archive }: AccountPaths) => [
+  media,
+  imported,
+  staged,
+  `${archive}-wal`,
+  archive,
+];
+
+export function hasShelvedArchive(paths: AccountPaths, phoneJid: string): boolean {
+  return existsSync(join(shelfOf(paths, phoneJid), basename(paths.archive)));
+}
+
+/** Two numbers never share a history: the old one is put aside whole, and comes back if its number is linked again. */
+export function switchArchive(paths: AccountPaths, from: string | undefined, to: string): void {
+  rmSync(`${paths.archive}-shm`, { force: true });
+  if (from) {
+    const shelf = shelfOf(paths, from);
+    makePrivateDirectory(shelf);
+    for (const part of partsOf(paths)) if (existsSync(part)) renameSync(part, join(shelf, basename(part)));
+  }
+  for (const part of partsOf(paths)) {
+    const shelved = join(shelfOf(paths, to), basename(part));
+    if (existsSync(shelved)) renameSync(shelved, part);
+  }
+}

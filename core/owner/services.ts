@@ -1,0 +1,21 @@
+import { asWhatsAppError } from '../errors.ts';
+import type { Account } from './account.ts';
+import type { Owner } from './owner.ts';
+
+const UPKEEP_MS = 3_600_000;
+
+/** Starts an account's background work, once it may write. Returns what stops it. */
+export function startServices(account: Account, _owner: Owner): () => void {
+  const upkeep = () => {
+    try {
+      account.outbox.prune();
+      account.drafts.expire();
+      account.staging.sweep();
+    } catch (error) {
+      account.log.warn(`outbox upkeep failed (${asWhatsAppError(error).code})`);
+    }
+  };
+  upkeep();
+  const timer = setInterval(upkeep, UPKEEP_MS);
+  return () => clearInterval(timer);
+}

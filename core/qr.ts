@@ -1,0 +1,18 @@
+import QRCode from 'qrcode';
+
+const options = { errorCorrectionLevel: 'L', margin: 2 } as const;
+
+export function qrImage(text: string): Promise<Buffer> {
+  return QRCode.toBuffer(text, { ...options, scale: 8 });
+}
+
+/** Block characters without colour codes, dark on light. */
+export function qrText(text: string): Promise<string> {
+  return QRCode.toString(text, { ...options, type: 'utf8' });
+}
+
+/** With its own colours, so that it scans on a dark terminal as on a light one. */
+export async function qrForTerminal(text: string, isTerminal: boolean): Promise<string> {
+  const drawing = await qrText(text);
+  return isTerminal ? drawing.replace(/^.+$/gm, '\u001b[30;107m$&\u001b[0m') : drawing;
+}

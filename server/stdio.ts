@@ -1,0 +1,37 @@
+import { watch } from 'node:fs';
+import { basename } from 'node:path';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { type AgentOptions, grantsFile } from '../core/access/grant.ts';
+import { BridgeClient } from '../core/bridge/client.ts';
+import type { StatusPush } from '../core/bridge/wire.ts';
+import { messageOf } from '../core/errors.ts';
+import { createMcpServer } from './mcp-server.ts';
+
+/** Stdout carries JSON-RPC and nothing else. */
+export async function serveStdio(dataDir: string, agent: AgentOptions): Promise<void> {
+  const client = new BridgeClient({ dataDir, name: 'mcp', agent, standby: true });
+  const server = createMcpServer({ client, dataDir, agent });
+  client.onStatus(qrPrinter());
+  process.stdin.once('end', () => void client.close().then(() => process.exit()));
+  await server.connect(new StdioServerTransport());
+  try {
+    await client.join();
+    watch(dataDir, { persistent: false }, (_, file) => {
+      if (file === basename(grantsFile(dataDir))) server.sendToolListChanged().catch(() => {});
+    });
+  } catch (error) {
+    // The server stays up, so that each call can tell the agent what is wrong.
+    process.stderr.write(`whatsapp-mcp: ${messageOf(error)}\n`);
+  }
+}
+
+function qrPrinter(): (status: StatusPush) => Promise<void> {
+  let printed: string | undefined;
+  return async ({ qr, qrFile }) => {
+    if (!qr || qr === printed) return;
+    printed = qr;
+    const { qrForTerminal } = await import('../core/qr.ts');
+    const drawing = await qrForTerminal(qr, process.stderr.isTTY);
+    process.stderr.write(`${drawing}\nScan this in WhatsApp > Linked devices. It is also in ${qrFile}.\n`);
+  };
+}

@@ -1,0 +1,226 @@
+import './fence.cjs';
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { untilSynced } from '../../cli/pairing.ts';
+import type { AgentOptions } from '../../core/access/grant.ts';
+import { BridgeClient, type ClientOptions } from '../../core/bridge/client.ts';
+import { readAddress } from '../../core/bridge/wire.ts';
+import { updateConfigFile } from '../../core/data-directory.ts';
+import { type Sandbox, type SandboxOptions, startSandbox } from '../../sandbox/index.ts';
+
+// The sandbox runs in the test's own process, and libsignal prints its sessions.
+console.info = console.warn = () => {};
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const CLI = join(ROOT, 'dist', 'cli.js');
+export const FENCE = join(ROOT, 'test', 'support', 'fence.cjs');
+export const FAST_PACING = { perMinute: 600_000, burst: 1000, firstContactsPerHour: 1000 };
+
+export interface RigOptions extends SandboxOptions {
+  /** Merged into config.json. Pacing is raised and the zone is UTC unless set here. */
+  config?: Record<string, unknown>;
+  /** Runs before pairing. */
+  prepare?(sandbox: Sandbox): unknown;
+}
+
+export interface Running {
+  child: ChildProcess;
+  stdout: string;
+  stderr: string;
+  exited: Promise<number | null>;
+}
+
+export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 30_000): Promise<NonNullable<T>> {
+  const deadline = Date.now() + timeoutMs;
+  for (;;) {
+    let failure: unknown = new Error(`Never became true: ${check.toString()}`);
+    try {
+      const value = await check();
+      if (value) return value;
+    } catch (error) {
+      failure = error;
+    }
+    if (Date.now() > deadline) throw failure;
+    await sleep(25);
+  }
+}
+
+export function filesUnder(directory: string): string[] {
+  const entries = readdirSync(directory, { recursive: true, withFileTypes: true });
+  return entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
+}
+
+/** A sandbox, a data directory that points at it, and whatever a test starts on them. `stop` ends it all. */
+export class Rig {
+  /** Holds the data directory, a home and a working directory. */
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'whatsapp-test-')));
+  readonly dataDir = join(this.root, 'data');
+  readonly #cleanUps: (() => unknown)[] = [];
+  #shared: BridgeClient | undefined;
+  sandbox!: Sandbox;
+
+  /** Not paired, and with no process running. */
+  static async unlinked({ config, prepare, ...options }: RigOptions = {}): Promise<Rig> {
+    const rig = new Rig();
+    rig.sandbox = await startSandbox(options);
+    await prepare?.(rig.sandbox);
+    updateConfigFile(rig.dataDir, { endpoint: rig.sandbox.endpoint, timezone: 'UTC', pacing: FAST_PACING, ...config });
+    return rig;
+  }
+
+  /** Paired and synced. The test's own process is the owner, in its worker, until `release`. */
+  static async linked(options: RigOptions = {}): Promise<Rig> {
+    const rig = await Rig.unlinked(options);
+    await rig.pair().catch(async (error) => {
+      await rig.stop();
+      throw error;
+    });
+    return rig;
+  }
+
+  get env(): Record<string, string> {
+    const { PATH = '', FENCE_RECORD = '' } = process.env;
+    return {
+      PATH,
+      FENCE_RECORD,
+      HOME: this.root,
+      WHATSAPP_MCP_DATA_DIR: this.dataDir,
+      NODE_OPTIONS: `--require "${FENCE}"`,
+    };
+  }
+
+  get ownerPid(): number | undefined {
+    return readAddress(this.dataDir)?.pid;
+  }
+
+  /** The bridge client behind `call`. */
+  get client(): BridgeClient {
+    return (this.#shared ??= this.connect({ standby: true }));
+  }
+
+  /** Calls an operation as the account's owner. */
+  call(operation: string, input: object = {}): Promise<any> {
+    return this.client.call(operation, input);
+  }
+
+  connect(options: Partial<ClientOptions> = {}): BridgeClient {
+    const client = new BridgeClient({ dataDir: this.dataDir, name: 'test', ...options });
+    this.#cleanUps.push(() => client.close());
+    return client;
+  }
+
+  /** Calls operations under a grant, as an agent whose host cannot ask. */
+  agent(agent: AgentOptions = {}): (operation: string, input?: object) => Promise<any> {
+    const client = this.connect({ agent });
+    return (operation, input = {}) => client.call(operation, input);
+  }
+
+  async pair(): Promise<void> {
+    let scanned: string | undefined;
+    await untilSynced(this.client, 'default', async ({ qr }) => {
+      if (qr && !scanned) await this.sandbox.scanQr((scanned = qr));
+    });
+    await this.settled();
+  }
+
+  /** Everything that the sandbox sent has been confirmed, and so stored. */
+  async settled(): Promise<void> {
+    await this.sandbox.drained(60_000);
+    await this.call('status');
+  }
+
+  /** Ends the client behind `call`, and with it this process's ownership. */
+  async release(): Promise<void> {
+    await this.#shared?.close();
+    this.#shared = undefined;
+  }
+
+  /** Starts Node with these arguments on this data directory. */
+  node(
+    args: string[],
+    { env, input, cwd = ROOT }: { env?: Record<string, string>; input?: string | null; cwd?: string } = {},
+  ): Running {
+    const child = spawn(process.execPath, args, { cwd, env: { ...this.env, ...env } });
+    const running: Running = { child, stdout: '', stderr: '', exited: once(child, 'close').then(([code]) => code) };
+    child.stdout.setEncoding('utf8').on('data', (text) => (running.stdout += text));
+    child.stderr.setEncoding('utf8').on('data', (text) => (running.stderr += text));
+    child.stdin.on('error', () => {});
+    if (input !== null) child.stdin.end(input);
+    this.#cleanUps.push(() => (child.kill('SIGKILL'), running.exited));
+    return running;
+  }
+
+  /** Starts a script that can import 'whatsapp-mcp'. */
+  script(source: string, options?: Parameters<Rig['node']>[1]): Running {
+    return this.node(['--input-type=module', '-e', source], options);
+  }
+
+  async cli(args: string[], options?: Parameters<Rig['node']>[1]) {
+    const running = this.node([CLI, ...args], options);
+    const code = await running.exited;
+    const { stdout, stderr } = running;
+    return {
+      code,
+      stdout,
+      stderr,
+      get json(): any {
+        return JSON.parse(stdout);
+      },
+    };
+  }
+
+  /** Starts `whatsapp-mcp daemon` and waits until it is the owner. */
+  async daemon(options?: Parameters<Rig['node']>[1]): Promise<Running> {
+    const running = this.node([CLI, 'daemon'], options);
+    await eventually(() => running.stderr.includes('Serving'));
+    return running;
+  }
+
+  /** Starts `whatsapp-mcp serve` under the SDK's client. With `elicit`, the host can ask its user. */
+  async mcp(
+    args: string[] = [],
+    { elicit, cwd = this.root, env }: { elicit?(params: any): any; cwd?: string; env?: Record<string, string> } = {},
+  ) {
+    const transport = new StdioClientTransport({
+      command: process.execPath,
+      args: [CLI, 'serve', ...args],
+      env: { ...this.env, ...env },
+      cwd,
+      stderr: 'pipe',
+    });
+    const client = new Client({ name: 'test', version: '1' }, { capabilities: elicit ? { elicitation: {} } : {} });
+    if (elicit) client.setRequestHandler(ElicitRequestSchema, ({ params }) => elicit(params));
+    const session = {
+      client,
+      transport,
+      stderr: '',
+      raw: (tool: string, input: object = {}): Promise<any> =>
+        client.callTool({ name: `whatsapp_${tool}`, arguments: { ...input } }),
+      /** The parsed JSON of the result, whether it succeeded or not. */
+      call: async (tool: string, input: object = {}) => JSON.parse((await session.raw(tool, input)).content[0].text),
+    };
+    transport.stderr?.on('data', (text) => (session.stderr += text));
+    this.#cleanUps.push(() => client.close());
+    await client.connect(transport);
+    return session;
+  }
+
+  /** The files of the data directory whose bytes hold this text. */
+  filesHolding(text: string): string[] {
+    return filesUnder(this.dataDir).filter((file) => readFileSync(file).includes(text));
+  }
+
+  async stop(): Promise<void> {
+    await Promise.allSettled(this.#cleanUps.splice(0).map(async (cleanUp) => cleanUp()));
+    await this.sandbox.stop();
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
