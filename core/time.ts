@@ -3,6 +3,7 @@ import { WhatsAppError } from './errors.ts';
 
 export const DAY_MS = 86_400_000;
 const MINUTE_MS = 60_000;
+const LAST_TIME = Date.UTC(9999, 0);
 const CACHED_DAYS = 20_000;
 
 /** By zone and UTC day: the offset in minutes, or null on a day when it changes. Intl takes microseconds to tell. */
@@ -23,8 +24,10 @@ function offsetAt(ms: number, zone: string): number {
 
 /** ISO 8601 to the second, with the zone's offset. */
 export function formatTime(ms: number, zone: string): string {
-  const offset = offsetAt(ms, zone);
-  const local = new Date(ms + offset * MINUTE_MS).toISOString().slice(0, 19);
+  // Senders choose some of these times, and may choose one that no calendar holds.
+  const time = Math.min(Math.max(ms || 0, 0), LAST_TIME);
+  const offset = offsetAt(time, zone);
+  const local = new Date(time + offset * MINUTE_MS).toISOString().slice(0, 19);
   return local + FixedOffsetZone.instance(offset).formatOffset(0, 'short');
 }
 

@@ -37,7 +37,11 @@ export function* searchAttachments(visible: Visible, query: Search, expected: nu
     yield* ready;
   }
 
-  for (const hit of search(visible, { terms: query.terms, chats: query.chats, ...wider }, 100)) {
+  for (const hit of search(
+    visible,
+    { terms: query.terms, chats: query.chats, near: { types, ms: NEARBY_MS }, ...wider },
+    expected * 2,
+  )) {
     // No hit from here on can be near these.
     if (found.size > 0) yield* release(hit.at + NEARBY_MS + 1000);
     if (wanted(hit)) found.set(hit.seq, { row: hit });

@@ -15,35 +15,32 @@ export function isImportedJid(jid: string): boolean {
   return jid.endsWith('@imported');
 }
 
-/** An export writes a mention as a name or as a number. */
-function comparable(text: string): string {
-  return fold(text.replace(/@\u2068[^\u2069]*\u2069|@\d{5,}/g, '@'));
-}
-
-function family(type: MessageType): string {
-  if (type === 'notice' || type === 'call') return 'notice';
-  return type === 'text' || type === 'album' ? type : 'attachment';
-}
-
 /**
- * A synced message takes the place of one imported copy. An export has no ids, often no seconds, and may not say what an
- * attachment was, so the copy is told by its minute, its side and as much of its content as there is.
+ * What an export's copy of a message shares with the synced one. An export has no ids and often no seconds, writes a
+ * mention as a name or a number, and may not say what kind an attachment was.
  */
+export function twinKey({
+  at,
+  fromMe,
+  type,
+  text,
+}: Pick<MessageRow, 'at' | 'type' | 'text'> & { fromMe: boolean | number }): string {
+  const family = type === 'call' ? 'notice' : ['text', 'notice', 'album'].includes(type) ? type : 'attachment';
+  const words = type === 'text' ? fold(text.replace(/@\u2068[^\u2069]*\u2069|@\d{5,}/g, '@')) : '';
+  return `${Math.floor(at / MINUTE_MS)} ${Number(fromMe)} ${family} ${words}`;
+}
+
+/** A synced message takes the place of one imported copy. */
 export function replaceImportedCopy(batch: Batch, chat: Peer, envelope: Envelope, content: Content): void {
   const minute = envelope.at - (envelope.at % MINUTE_MS);
+  const key = twinKey({ ...envelope, ...content });
   const imported = batch.store
     .page(chat, firstSeqAt(minute), lastSeqAt(minute + MINUTE_MS - 1), 'ASC', ROWS_IN_A_MINUTE)
     .filter((row) => extraOf(row).importId !== undefined && row.fromMe === envelope.fromMe);
-  const alike = imported.filter(({ type }) => family(type) === family(content.type));
-  const sameText = (content.text ? imported : alike).filter(
-    ({ text }) => comparable(text) === comparable(content.text),
-  );
-  const copy =
-    sameText.find((row) => wrote(batch, envelope.sender, row)) ??
-    sameText[0] ??
-    (content.type === 'text' ? undefined : (alike.find(({ type }) => type === content.type) ?? alike[0])) ??
-    // With several to choose from, the wrong one might go.
-    (content.type === 'deleted' && imported.length === 1 ? imported[0] : undefined);
+  const likeness = (row: MessageRow) => Number(row.type === content.type) + Number(wrote(batch, envelope.sender, row));
+  const [twin] = imported.filter((row) => twinKey(row) === key).sort((a, b) => likeness(b) - likeness(a));
+  // A message that was deleted after the export has no text to go by. With several to choose from, the wrong one might go.
+  const copy = twin ?? (content.type === 'deleted' && imported.length === 1 ? imported[0] : undefined);
   if (!copy) return;
   // The imported file is kept, as WhatsApp may no longer have it.
   const { media, transcript } = extraOf(copy);

@@ -10,6 +10,7 @@ import { eraseImport } from './imported.ts';
 import { memberList } from './members.ts';
 import { aliasesOf, jidOf } from './peers.ts';
 import { Retention, type RetentionOptions } from './retention.ts';
+import { extraOf } from './rows.ts';
 import { archiveSchema } from './schema.ts';
 import { type Scope, take, Visible } from './scope.ts';
 import { type Erased, Store } from './store.ts';
@@ -18,6 +19,7 @@ import { ArchiveView } from './view.ts';
 
 export type { Chat, ChatSummary, Contact, Listed } from './chats.ts';
 export type { ArchiveEvent, EventPage, EventQuery } from './events.ts';
+export { twinKey } from './imported.ts';
 export type { Message } from './render.ts';
 export type { StoredMessage } from './rows.ts';
 export type { Scope, Window } from './scope.ts';
@@ -40,6 +42,8 @@ interface Hooks {
 /** How long one slice of a long job holds the thread. */
 const SLICE_MS = 28;
 const SCRUB_DELAY_MS = 50;
+/** A sync leaves the index in many segments, and a search reads them all. */
+const COMPACT_AFTER_MESSAGES = 2000;
 const RETRY_MS = 2000;
 
 /** Everything that the account has seen, as the phone shows it. */
@@ -54,6 +58,7 @@ export class Archive extends EventEmitter<Hooks> {
   #loadedAsOwner = false;
   #started = false;
   #scrubOwed = false;
+  #lastSliceAt = 0;
 
   constructor(path: string, options: RetentionOptions = {}) {
     super();
@@ -118,6 +123,10 @@ export class Archive extends EventEmitter<Hooks> {
       stored += batch.stored;
       return slice.length === size;
     });
+    if (stored >= COMPACT_AFTER_MESSAGES) {
+      this.#write(({ store }) => store.index.oweCompaction());
+      this.#compactor.ringBy(Date.now() + RETRY_MS);
+    }
     return stored;
   }
 
@@ -132,11 +141,12 @@ export class Archive extends EventEmitter<Hooks> {
     return total;
   }
 
-  /** Takes back a message that was stored for a send that then failed. It leaves no tombstone. */
+  /** Takes back a message that was stored for a send that then failed, or an imported one. It leaves no tombstone. */
   forget(chat: string, id: string): void {
     this.#write((batch) => {
       const peer = batch.store.peers.find(chat);
-      for (const row of peer ? batch.store.find(peer, id) : []) if (row.fromMe) erase(batch, row);
+      for (const row of peer ? batch.store.find(peer, id) : [])
+        if (row.fromMe || extraOf(row).importId) erase(batch, row);
     });
   }
 
@@ -207,6 +217,7 @@ export class Archive extends EventEmitter<Hooks> {
     for (let size = 100; ; await nextTurn()) {
       const began = performance.now();
       if (!this.#write((batch) => step(batch, size), true)) return;
+      this.#lastSliceAt = Date.now();
       const ratio = SLICE_MS / (performance.now() - began);
       size = Math.max(20, Math.round(size * Math.min(1.25, Math.max(0.8, ratio))));
     }
@@ -215,6 +226,8 @@ export class Archive extends EventEmitter<Hooks> {
   #compact(): void {
     const { index } = this.#store;
     if (!index.owesCompaction) return this.#scrub();
+    const quietAt = this.#lastSliceAt + RETRY_MS;
+    if (quietAt > Date.now()) return this.#compactor.ringBy(quietAt);
     this.#write(() => index.compact());
     this.#compactor.ringBy(0);
   }

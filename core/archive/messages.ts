@@ -1,3 +1,4 @@
+import { DAY_MS } from '../time.ts';
 import { flag, settle, wrote } from './amendments.ts';
 import { type Batch, logEvent, logMessageEvent } from './batch.ts';
 import { blank, dropAmendments, eraseQuotedCopies, reportErased } from './erasure.ts';
@@ -8,9 +9,13 @@ import type { Content, Envelope } from './store.ts';
 import { canBeUnread, countArrival, countErasure } from './unread.ts';
 import type { MessageState, NewMessage } from './updates.ts';
 
+const YEAR_MS = 365 * DAY_MS;
+
 export function addMessage(batch: Batch, message: NewMessage): void {
   const { store, now } = batch;
-  const { id, at, type, expiresAt = null } = message;
+  const { id, type, expiresAt = null } = message;
+  // A time that no calendar holds would break every read of its chat, and one far ahead would pin it to the top.
+  const at = message.at >= 0 && message.at < now + YEAR_MS ? message.at : now;
   const { id: chatAddress, peer: chat } = store.peers.address(message.chat);
   if (!batch.retention.keeps(chat, at, now)) {
     if (batch.retention.excludes(chat)) store.peers.update(chat, { listed: true });

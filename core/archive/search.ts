@@ -1,7 +1,7 @@
 import { WhatsAppError } from '../errors.ts';
 import { fold } from './fold.ts';
 import type { Peer } from './peers.ts';
-import { MESSAGE_COLUMNS, type MessageRow } from './rows.ts';
+import { lastSeqAt, MESSAGE_COLUMNS, type MessageRow } from './rows.ts';
 import type { Range, Visible } from './scope.ts';
 import { isShort } from './search-index.ts';
 import type { MessageType } from './updates.ts';
@@ -13,6 +13,8 @@ export interface Search extends Range {
   chats?: Peer[];
   sender?: Peer;
   types?: readonly MessageType[];
+  /** Leaves out messages that have none of these types, in any chat, within `ms` of them. */
+  near?: { types: readonly MessageType[]; ms: number };
 }
 
 export const MAX_QUERY_LENGTH = 500;
@@ -49,10 +51,16 @@ function holdsWord(folded: string, term: string): boolean {
   return false;
 }
 
+function nearCheck({ types, ms }: NonNullable<Search['near']>): string {
+  const reach = lastSeqAt(ms + 1000);
+  return ` AND EXISTS (SELECT 1 FROM messages n WHERE n.seq BETWEEN m.seq - ${reach} AND m.seq + ${reach}
+    AND +n.type IN ('${types.join("', '")}'))`;
+}
+
 /** Newest first. The index only proposes messages: each is checked against its text. */
 export function* search(visible: Visible, query: Search, expected: number): Generator<MessageRow> {
   const { db, index } = visible.store;
-  const { terms, types } = query;
+  const { terms, types, near } = query;
   const addressesOf = (peers: Peer[] | undefined) => peers?.flatMap(({ addresses }) => addresses.map(({ id }) => id));
   const chats = addressesOf(query.chats ?? (visible.scope.chats && visible.peers()));
   const senders = addressesOf(query.sender && [query.sender]);
@@ -61,6 +69,7 @@ export function* search(visible: Visible, query: Search, expected: number): Gene
   const checks = [
     ...lists.map(([column]) => ` AND +m.${column} IN (SELECT value FROM json_each(?))`),
     ...terms.map(() => ' AND instr(m.folded, ?)'),
+    near ? nearCheck(near) : '',
   ].join('');
   const values = [...lists.map(([, list]) => JSON.stringify(list)), ...terms];
   const columns = query.wholeWords ? `${MESSAGE_COLUMNS}, m.folded` : MESSAGE_COLUMNS;

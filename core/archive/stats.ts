@@ -1,5 +1,6 @@
-import { formatTime } from '../time.ts';
+import { formatTime, parseTime } from '../time.ts';
 import { jidOf, nameOf, type Peer } from './peers.ts';
+import { firstSeqAt, lastSeqAt, timeOf } from './rows.ts';
 import type { Visible } from './scope.ts';
 
 export interface Tally {
@@ -19,9 +20,6 @@ export interface Stats {
   /** Local months such as `2026-03`, oldest first. */
   months: (Tally & { month: string })[];
 }
-
-/** No month begins within a quarter of an hour, in any zone. */
-const BUCKET_MS = 900_000;
 
 const TALLY = `count(*) AS messages, count(import_id) AS imported, total(extra ->> '$.media.size') AS mediaBytes,
   min(at) AS firstAt, max(at) AS lastAt`;
@@ -44,18 +42,24 @@ function add<Key>(
 export function stats(visible: Visible, peers: Peer[], zone: string): Stats {
   const { db } = visible.store;
   const { since = 0, until = Number.MAX_SAFE_INTEGER } = visible.scope;
-  const addresses = peers.flatMap((peer) => peer.addresses.map(({ id }) => id));
-  // For many chats, one pass in storage order beats a look-up for each message.
-  const from = `FROM messages ${peers.length > 50 ? 'NOT INDEXED' : ''} WHERE chat IN (SELECT value FROM json_each(?))
-    AND at BETWEEN ? AND ? AND (expires_at IS NULL OR expires_at > ?)`;
-  const values = [JSON.stringify(addresses), since, until, Date.now()];
+  const addresses = JSON.stringify(peers.flatMap((peer) => peer.addresses.map(({ id }) => id)));
+  // For many chats, a pass in storage order beats a look-up for each message.
+  const from = `FROM messages ${peers.length > 50 ? 'NOT INDEXED' : 'INDEXED BY messages_chat'}
+    WHERE chat IN (SELECT value FROM json_each(?)) AND seq BETWEEN ? AND ? AND at BETWEEN ? AND ?
+    AND (expires_at IS NULL OR expires_at > ?)`;
   const chats = new Map<Peer, Tally>();
   const months = new Map<string, Tally>();
-  for (const row of db.all<Tally & { chat: number }>(`SELECT chat, ${TALLY} ${from} GROUP BY chat`, ...values)) {
-    add(chats, visible.store.peers.of(row.chat), row);
-  }
-  for (const row of db.all<Tally>(`SELECT ${TALLY} ${from} GROUP BY at / ${BUCKET_MS} ORDER BY firstAt`, ...values)) {
-    add(months, formatTime(row.firstAt, zone).slice(0, 7), row);
+  const firstFrom = (at: number) =>
+    db.get<{ seq: number }>('SELECT seq FROM messages WHERE seq >= ? ORDER BY seq LIMIT 1', firstSeqAt(at));
+  for (let first = firstFrom(since); first;) {
+    const month = formatTime(timeOf(first.seq), zone).slice(0, 7);
+    const end = parseTime(month, zone, 'end');
+    const values = [addresses, first.seq, lastSeqAt(end), since, until, Date.now()];
+    for (const row of db.all<Tally & { chat: number }>(`SELECT chat, ${TALLY} ${from} GROUP BY chat`, ...values)) {
+      add(chats, visible.store.peers.of(row.chat), row);
+      add(months, month, row);
+    }
+    first = firstFrom(end + 1);
   }
   const sum = (field: 'messages' | 'mediaBytes') =>
     [...chats.values()].reduce((total, tally) => total + tally[field], 0);
