@@ -6,7 +6,7 @@ import { changeMembers } from './members.ts';
 import { addMessage, recordDelivery, updateMedia } from './messages.ts';
 import type { PeerState } from './peers.ts';
 import { lastSeqAt } from './rows.ts';
-import { readUpTo, unreadBySnapshot } from './unread.ts';
+import { countSnapshot, readUpTo } from './unread.ts';
 import type { Update } from './updates.ts';
 
 type UpdateOf<Kind> = Extract<Update, { kind: Kind }>;
@@ -79,9 +79,8 @@ function updateChat(batch: Batch, { jid, fields, snapshot, live }: UpdateOf<'cha
     Object.entries(rest).filter(([field]) => !snapshot || !liveFields.includes(field)),
   );
   if (unread !== undefined) {
-    changes.unread = snapshot
-      ? unreadBySnapshot(store, peer, Math.max(0, unread), lastActivityAt)
-      : Math.max(0, unread);
+    if (snapshot) countSnapshot(store, peer, Math.max(0, unread), lastActivityAt);
+    else changes.unread = Math.max(0, unread);
   }
   const changed = store.peers.update(peer, changes);
 

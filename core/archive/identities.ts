@@ -50,7 +50,7 @@ function sharedIds({ store }: Batch, a: Peer, b: Peer): string[] {
 }
 
 function mergedState(a: PeerState, b: PeerState): PeerState {
-  const latest = (field: 'lastSeq' | 'lastActivityAt' | 'readAt' | 'clearedUntil') =>
+  const latest = (field: 'lastSeq' | 'lastActivityAt' | 'readAt' | 'countedAt' | 'clearedUntil') =>
     a[field] === undefined || b[field] === undefined ? (a[field] ?? b[field]) : Math.max(a[field], b[field]);
   const union = (field: 'labels' | 'liveFields') =>
     (a[field] || b[field]) && [...new Set([...(a[field] ?? []), ...(b[field] ?? [])])];
@@ -69,6 +69,7 @@ function mergedState(a: PeerState, b: PeerState): PeerState {
     lastSeq: latest('lastSeq'),
     lastActivityAt: latest('lastActivityAt'),
     readAt: latest('readAt'),
+    countedAt: latest('countedAt'),
     clearedUntil: latest('clearedUntil'),
     labels: union('labels'),
     liveFields: union('liveFields'),

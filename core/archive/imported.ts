@@ -5,7 +5,6 @@ import { fold } from './fold.ts';
 import type { Peer } from './peers.ts';
 import { extraOf, firstSeqAt, lastSeqAt, MESSAGE_COLUMNS, type MessageRow } from './rows.ts';
 import type { Content, Envelope } from './store.ts';
-import type { MessageType } from './updates.ts';
 
 const MINUTE_MS = 60_000;
 const ROWS_IN_A_MINUTE = 1000;

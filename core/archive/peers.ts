@@ -16,6 +16,8 @@ export interface PeerState extends ChatFields {
   /** The `seq` of its newest message. */
   lastSeq?: number;
   readAt?: number;
+  /** The time of the latest snapshot that gave an unread count. */
+  countedAt?: number;
   clearedUntil?: number;
   /** Not all of what was cleared is erased yet. */
   erasing?: boolean;

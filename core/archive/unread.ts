@@ -37,10 +37,11 @@ export function readUpTo(store: Store, chat: Peer, { at, seq = lastSeqAt(at) }: 
   store.peers.update(chat, { unread: incomingAfter(store, chat, seq, unread), readAt: Math.max(readAt, at) });
 }
 
-/** The count that follows from a history snapshot, which may be older than what has arrived or been read since. */
-export function unreadBySnapshot(store: Store, chat: Peer, count: number, takenAt: number | undefined): number {
-  const { unread = 0, readAt } = chat.state;
-  if (readAt !== undefined && readAt >= (takenAt ?? 0)) return unread;
-  if (takenAt === undefined) return Math.max(count, unread);
-  return count + incomingAfter(store, chat, lastSeqAt(takenAt), unread);
+/** Takes the count of a history snapshot, which may be older than what has arrived, been read or been counted since. */
+export function countSnapshot(store: Store, chat: Peer, count: number, takenAt: number | undefined): void {
+  const { unread = 0, readAt = -1, countedAt = -1 } = chat.state;
+  if (Math.max(readAt, countedAt) >= (takenAt ?? 0)) return;
+  const total =
+    takenAt === undefined ? Math.max(count, unread) : count + incomingAfter(store, chat, lastSeqAt(takenAt), unread);
+  store.peers.update(chat, { unread: total, countedAt: takenAt ?? 0 });
 }
