@@ -1,6 +1,8 @@
 import { pace } from '../pace.ts';
 
 const HOUR = 3_600_000;
+/** Half past each hour, and noon, which has a word of its own. */
+const TIMES = [...Array.from({ length: 24 }, (_, hour) => hour + 0.5), 12];
 /** Locales whose words differ from those of every two-letter language code. */
 const VARIANTS = ['fil', 'zh-Hant', 'sr-Latn', 'uz-Cyrl', 'pt-PT', 'es-MX', 'fr-CA', 'ar-SA-u-ca-islamic-umalqura'];
 
@@ -18,8 +20,9 @@ export class ClockWords {
     const clock = { hour: 'numeric', hourCycle: 'h12' } as const;
     const flexible = { ...clock, minute: '2-digit', dayPeriod: 'short' } as const;
     for (const formatter of [clock, flexible, { ...flexible, second: '2-digit' } as const].map(format)) {
-      for (let hour = 0; hour < 24; hour++) {
-        const period = formatter.formatToParts((hour + 0.5) * HOUR).find(({ type }) => type === 'dayPeriod');
+      for (const time of TIMES) {
+        const hour = Math.floor(time);
+        const period = formatter.formatToParts(time * HOUR).find(({ type }) => type === 'dayPeriod');
         const key = lettersOf(period?.value ?? '');
         const uses = this.#periods.get(key) ?? Array.from({ length: 24 }, () => 0);
         uses[hour] = (uses[hour] ?? 0) + 1;

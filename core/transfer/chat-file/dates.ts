@@ -1,9 +1,9 @@
 import { DateTime, IANAZone } from 'luxon';
 import { WhatsAppError } from '../../errors.ts';
+import { DAY_MS } from '../../time.ts';
 import { pace } from '../pace.ts';
 import { badLine } from './source.ts';
 
-export const DAY = 86_400_000;
 const MINUTE = 60_000;
 const WHATSAPP_BEGAN = Date.UTC(2009, 0, 1);
 const OTHER_CALENDARS = ['buddhist', 'persian', 'islamic-umalqura', 'roc'];
@@ -63,7 +63,7 @@ type Attempt = ReturnType<typeof attempt>;
 function attempt(dates: WrittenDate[], order: DateOrder, name: string, calendar: Calendar) {
   const days = new Map<string, number>();
   const misfits: WrittenDate[] = [];
-  const latest = Date.now() + 2 * DAY;
+  const latest = Date.now() + 2 * DAY_MS;
   let reversals = 0;
   let span = 0;
   let previous: number | undefined;
@@ -91,13 +91,13 @@ const calendars = new Map<string, Calendar>();
 
 /** Intl only writes dates, so every day since 2009 is written once and looked up. */
 async function calendarFromIntl(name: string): Promise<Calendar> {
-  const key = `${name} ${Math.floor(Date.now() / DAY)}`;
+  const key = `${name} ${Math.floor(Date.now() / DAY_MS)}`;
   const known = calendars.get(key);
   if (known) return known;
   const format = new Intl.DateTimeFormat('en-US', { calendar: name, timeZone: 'UTC' });
   const days = new Map<string, number>();
   const breathe = pace();
-  for (let at = WHATSAPP_BEGAN; at < Date.now() + 2 * DAY; at += DAY) {
+  for (let at = WHATSAPP_BEGAN; at < Date.now() + 2 * DAY_MS; at += DAY_MS) {
     const [month, day, year = 0] = format.format(at).split(/\D+/).map(Number);
     days.set(`${year}/${month}/${day}`, at);
     if (name === 'buddhist') days.set(`${year % 100}/${month}/${day}`, at);
@@ -128,10 +128,10 @@ export function wallClock(zoneName: string): (wall: number) => number {
   let steadyOffset: number | undefined;
   let previous = 0;
   return (wall) => {
-    if (wall < weekStart || wall >= weekStart + 7 * DAY) {
+    if (wall < weekStart || wall >= weekStart + 7 * DAY_MS) {
       weekStart = wall;
-      const offset = zone.offset(wall - DAY);
-      steadyOffset = offset === zone.offset(wall + 8 * DAY) ? offset : undefined;
+      const offset = zone.offset(wall - DAY_MS);
+      steadyOffset = offset === zone.offset(wall + 8 * DAY_MS) ? offset : undefined;
     }
     if (steadyOffset !== undefined) return (previous = wall - steadyOffset * MINUTE);
     const local = DateTime.fromMillis(wall, { zone: 'utc' }).setZone(zone, { keepLocalTime: true });

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { openAsBlob } from 'node:fs';
 import { extname } from 'node:path';
 import { z } from 'zod';
@@ -6,12 +7,11 @@ import type { SynthesisSettings, TranscriptionSettings } from '../speech-setting
 
 /** The published limit on an upload, and here on an answer as well. */
 const MAX_BYTES = 25 * 2 ** 20;
-/** Answers that blame this one recording or text, where any other blames the server or the settings. */
-const REFUSALS = new Set([400, 413, 415, 422]);
+const REMEMBERED = 8;
 
 export async function transcribe(settings: TranscriptionSettings, path: string, signal: AbortSignal): Promise<string> {
   const audio = await openAsBlob(path);
-  if (audio.size > MAX_BYTES) throw failure('speech_refused', 'takes no recording over 25 MiB');
+  if (audio.size > MAX_BYTES) throw failure('takes no recording over 25 MiB');
   const form = new FormData();
   // Servers go by the extension, and know WhatsApp's .opus files only as .ogg.
   form.set('file', audio, `voice${extname(path).replace(/^(\.opus|\.oga)?$/, '.ogg')}`);
@@ -22,19 +22,26 @@ export async function transcribe(settings: TranscriptionSettings, path: string, 
   try {
     return z.object({ text: z.string() }).parse(JSON.parse(answer.toString())).text.trim();
   } catch {
-    throw failure('speech_failed', 'answered without a transcript');
+    throw failure('answered without a transcript');
   }
 }
+
+/** A model never says a text the same way twice, and the outbox knows a repeated call by its bytes. */
+const lastSpoken = new Map<string, Buffer>();
 
 /** Returns Ogg/Opus, the only form that phones play as a voice note. */
 export async function synthesize(settings: SynthesisSettings, text: string, signal: AbortSignal): Promise<Buffer> {
   const request = { model: settings.model, voice: settings.voice, input: text, response_format: 'opus' };
-  const body = new Blob([JSON.stringify(request)], { type: 'application/json' });
-  const audio = await post(settings, 'speech', body, signal);
+  const json = JSON.stringify(request);
+  const key = createHash('sha256').update(settings.url).update(json).digest('hex');
+  const body = new Blob([json], { type: 'application/json' });
+  const audio = lastSpoken.get(key) ?? (await post(settings, 'speech', body, signal));
   if (!/^OggS.{23,279}OpusHead/s.test(audio.toString('latin1', 0, 300))) {
-    throw failure('speech_failed', 'answered with something other than Ogg/Opus');
+    throw failure('answered with something other than Ogg/Opus');
   }
-  return audio;
+  if (!lastSpoken.has(key)) lastSpoken.set(key, audio);
+  for (const old of [...lastSpoken.keys()].slice(0, -REMEMBERED)) lastSpoken.delete(old);
+  return lastSpoken.get(key) ?? audio;
 }
 
 async function post(
@@ -54,22 +61,19 @@ async function post(
     if (!response.ok) {
       // The body is not shown: servers repeat the key in it.
       await response.body?.cancel();
-      throw failure(REFUSALS.has(response.status) ? 'speech_refused' : 'speech_failed', `answered ${response.status}`);
+      throw failure(`answered ${response.status}`);
     }
     const chunks: Uint8Array[] = [];
     let size = 0;
     for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-      if ((size += chunk.length) > MAX_BYTES) throw failure('speech_refused', 'answered with more than 25 MiB');
+      if ((size += chunk.length) > MAX_BYTES) throw failure('answered with more than 25 MiB');
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);
   } catch (error) {
     if (error instanceof WhatsAppError) throw error;
-    if (deadline.aborted) throw failure('speech_failed', `did not answer within ${timeoutSeconds} seconds`);
-    throw failure(
-      'speech_unreachable',
-      `cannot be reached (${messageOf((error as Error).cause ?? 'no request made')})`,
-    );
+    if (deadline.aborted) throw failure(`did not answer within ${timeoutSeconds} seconds`);
+    throw failure(`cannot be reached (${messageOf((error as Error).cause ?? 'no request made')})`);
   }
 }
 
@@ -84,6 +88,10 @@ function secret(reference: string): string {
   );
 }
 
-function failure(code: string, what: string): WhatsAppError {
-  return new WhatsAppError(code, `The speech server ${what}.`, 'Check the server, and `speech` in config.json.');
+function failure(what: string): WhatsAppError {
+  return new WhatsAppError(
+    'speech_failed',
+    `The speech server ${what}.`,
+    'Check the server, and `speech` in config.json.',
+  );
 }

@@ -1,0 +1,246 @@
+import { renameSync, rmSync } from 'node:fs';
+import { extname } from 'node:path';
+import { z } from 'zod';
+import { expandPath } from '../data-directory.ts';
+import { WhatsAppError } from '../errors.ts';
+import { safeFileName } from '../media/file-name.ts';
+import { formatTime } from '../time.ts';
+import { EXPORT_FORMATS } from '../transfer/export/format.ts';
+import type { Job } from '../transfer/files.ts';
+import type { PackedFile } from '../transfer/zip.ts';
+import { attach } from './attaching.ts';
+import type { Context } from './context.ts';
+import * as fields from './fields.ts';
+import { defineOperation } from './operation.ts';
+import * as outgoing from './outgoing.ts';
+import { budgetOf, pageOf, positionOf, sizeOf } from './paging.ts';
+
+const PROGRESS_EVERY_MS = 100;
+
+const path = z.string().min(1).max(4096);
+const withKeys = z.boolean().default(false).describe('Whoever holds the keys can read and send as you');
+
+function jobOf(context: Context): Job {
+  let reportedAt = 0;
+  return {
+    signal: context.signal,
+    progress(value) {
+      if (value.done < value.total && Date.now() - reportedAt < PROGRESS_EVERY_MS) return;
+      reportedAt = Date.now();
+      context.internals().progress(value);
+    },
+  };
+}
+
+const importChat = defineOperation({
+  name: 'import_chat',
+  description: 'Merge a file made by "Export chat" on a phone into the archive.',
+  toolset: 'owner',
+  kind: 'write',
+  withoutLink: true,
+  repeatable: true,
+  input: {
+    path: path.describe('The .txt or .zip file, or the folder that it was unpacked into'),
+    chat: fields.chat.optional(),
+    create: z.boolean().optional().describe('The chat is a name that WhatsApp no longer has'),
+    me: z.string().min(1).max(300).optional().describe('Your name in the file, or "nobody"'),
+    timezone: z.string().min(1).max(100).optional().describe("The phone's zone when it exported"),
+    date_order: z.enum(['dmy', 'mdy', 'ymd']).optional(),
+    dry_run: z.boolean().optional(),
+  },
+  async handler({ path, timezone, date_order: dateOrder, dry_run: dryRun, ...names }, context) {
+    const { importChat } = await import('../transfer/import/index.ts');
+    const file = { path: expandPath(path, context.caller.cwd), zone: timezone ?? context.zone, dateOrder };
+    return importChat(context.internals().account, { ...names, ...file, dryRun }, jobOf(context));
+  },
+});
+
+const listImports = defineOperation({
+  name: 'list_imports',
+  description: 'List the imports that can be undone, latest first.',
+  toolset: 'owner',
+  kind: 'read',
+  withoutLink: true,
+  input: {},
+  async handler(_input, context) {
+    const { listImports } = await import('../transfer/import/record.ts');
+    const imports = listImports(context.internals().account.archive).map((record) => ({
+      ...record,
+      chatName: context.archive.nameOf(record.chat),
+      at: formatTime(record.at, context.zone),
+    }));
+    return { count: imports.length, imports };
+  },
+});
+
+const undoImport = defineOperation({
+  name: 'undo_import',
+  description: 'Remove the messages and files that one import added.',
+  toolset: 'owner',
+  kind: 'write',
+  withoutLink: true,
+  repeatable: true,
+  input: { id: z.string().min(1).max(100) },
+  async handler({ id }, context) {
+    const { undoImport } = await import('../transfer/import/record.ts');
+    return { ok: true, removed: await undoImport(context.internals().account.archive, id.trim()) };
+  },
+});
+
+const exportChat = defineOperation({
+  name: 'export_chat',
+  description: 'Write a chat to a file, and return its path.',
+  toolset: 'archive',
+  kind: 'write',
+  repeatable: true,
+  input: {
+    chat: fields.chat,
+    format: z.enum(EXPORT_FORMATS).optional().describe("By default the path's extension, or jsonl"),
+    path: path.optional(),
+    media: z.boolean().default(false).describe('Fetch and include attachments'),
+    since: fields.since,
+    until: fields.until,
+  },
+  async handler({ media, ...input }, context) {
+    const { archive, signal } = context;
+    const chat = archive.chat(input.chat);
+    const window = archive.window(input);
+    const extension = extname(input.path ?? '').toLowerCase();
+    const format = input.format ?? (extension ? EXPORT_FORMATS.find((name) => extension === `.${name}`) : 'jsonl');
+    if (!format) {
+      const reason = `No export format has the extension ${JSON.stringify(extension)}.`;
+      throw new WhatsAppError('bad_input', reason, `Use or give a format of ${EXPORT_FORMATS.join(', ')}.`);
+    }
+    const fileName = safeFileName({ fileName: `${chat.name}-chat.${format}`, mimeType: 'text/plain' });
+    const path = await context.outputPath(input.path, fileName);
+    const mediaFile = media ? (id: string) => context.mediaFile(chat, id) : undefined;
+    const { exportChat } = await import('../transfer/export/index.ts');
+    const written = await exportChat(archive, { chat, window, format, path, mediaFile, signal });
+    return { ok: true, chat: chat.jid, chatName: chat.name, format, ...written };
+  },
+});
+
+const stats = defineOperation({
+  name: 'stats',
+  description: 'Count messages and attachment bytes by chat and month, and show how far back each chat goes.',
+  toolset: 'archive',
+  kind: 'read',
+  input: { chat: fields.chat.optional(), limit: fields.limit(20), cursor: fields.cursor },
+  handler({ chat, limit, cursor }, context) {
+    const { archive, zone } = context;
+    const { chats, months, ...totals } = archive.stats(chat ? archive.chat(chat) : undefined);
+    const byMonth = months.map(({ firstAt: _first, lastAt: _last, ...month }) => month);
+    const [start = 0] = positionOf(cursor);
+    const listed = chats.slice(start, start + limit + 1).map(({ firstAt, lastAt, ...tally }, index) => ({
+      item: { ...tally, first: formatTime(firstAt, zone), last: formatTime(lastAt, zone) },
+      cursor: String(start + index + 1),
+    }));
+    const page = pageOf(listed, limit, budgetOf(context) - sizeOf(byMonth));
+    return { ...totals, chatCount: chats.length, chats: page.items, months: byMonth, cursor: page.cursor };
+  },
+});
+
+const diskUsage = defineOperation({
+  name: 'disk_usage',
+  description: 'Show what the archive and its files take on disk.',
+  toolset: 'owner',
+  kind: 'read',
+  withoutLink: true,
+  input: {},
+  async handler(_input, context) {
+    const { diskUsage } = await import('../transfer/disk-usage.ts');
+    return diskUsage(context.internals().account.paths);
+  },
+});
+
+const backup = defineOperation({
+  name: 'backup',
+  description: 'Write the history and its files to one ZIP file.',
+  toolset: 'owner',
+  kind: 'write',
+  withoutLink: true,
+  repeatable: true,
+  input: { path, with_keys: withKeys },
+  async handler({ path, with_keys }, context) {
+    if (with_keys && !context.link.status().linked) {
+      throw new WhatsAppError('not_linked', 'No account is linked, so there are no keys.', 'Leave out --with-keys.');
+    }
+    const { createBackup } = await import('../transfer/backup/create.ts');
+    const request = { path: expandPath(path, context.caller.cwd), withKeys: with_keys };
+    return createBackup(context.internals().account, request, jobOf(context));
+  },
+});
+
+const restore = defineOperation({
+  name: 'restore',
+  description: 'Add what a backup holds to the archive. Nothing that is there is replaced.',
+  toolset: 'owner',
+  kind: 'write',
+  withoutLink: true,
+  repeatable: true,
+  input: { path, with_keys: withKeys },
+  async handler({ path, with_keys }, context) {
+    const internals = context.internals();
+    const { session } = internals.account.paths;
+    const assertUnlinked = () => {
+      if (!context.link.status().linked) return;
+      const reason = 'This directory is linked, and its keys would be lost.';
+      throw new WhatsAppError('already_linked', reason, 'Leave out --with-keys, or unlink first.');
+    };
+    const installKeys = async (keys: PackedFile) => {
+      const { writeWhole } = await import('../transfer/files.ts');
+      assertUnlinked();
+      await writeWhole(`${session}.restored`, keys.read());
+      await internals.reopenAccount(() => {
+        for (const suffix of ['-wal', '-shm']) rmSync(session + suffix, { force: true });
+        renameSync(`${session}.restored`, session);
+      });
+    };
+    if (with_keys) assertUnlinked();
+    const { restoreBackup } = await import('../transfer/backup/restore.ts');
+    const request = { path: expandPath(path, context.caller.cwd), installKeys: with_keys ? installKeys : undefined };
+    return restoreBackup(internals.account, request, jobOf(context));
+  },
+});
+
+const sendVoiceNote = defineOperation({
+  name: 'send_voice_note',
+  description: "Have the owner's speech server say a text, and send that as a voice note.",
+  toolset: 'messaging',
+  kind: 'send',
+  input: {
+    to: fields.chat,
+    text: outgoing.text.max(4096),
+    reply_to: outgoing.replyTo,
+    request_id: outgoing.requestId,
+  },
+  async handler({ to, text, reply_to, request_id }, context) {
+    const chat = await context.recipient(to);
+    const replyTo = outgoing.quoteOf(context, chat, reply_to);
+    const settings = context.speech?.synthesis;
+    if (!settings) {
+      throw new WhatsAppError(
+        'not_configured',
+        'No speech server is set up.',
+        'Send text instead, or ask the owner to set speech.synthesis in config.json.',
+      );
+    }
+    const { synthesize } = await import('../transfer/speech/client.ts');
+    const audio = await synthesize(settings, text, context.signal);
+    const voice = await attach(context, { base64: audio.toString('base64'), fileName: 'voice.ogg' }, 'voice');
+    // WhatsApp carries no caption on a voice note. This one is for the owner, who must read what they approve.
+    return outgoing.sendOne(context, chat, { ...voice, caption: text, replyTo }, { requestId: request_id });
+  },
+});
+
+export const transferOperations = [
+  exportChat,
+  stats,
+  sendVoiceNote,
+  importChat,
+  listImports,
+  undoImport,
+  diskUsage,
+  backup,
+  restore,
+] as const;

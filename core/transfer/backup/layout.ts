@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import type { PackedFile } from '../zip.ts';
+
+export const FORMAT = 1;
+
+/** The files in a backup's ZIP, besides those under `imported/` and `media/`. */
+export const PARTS = {
+  manifest: 'backup.json',
+  synced: 'messages.jsonl',
+  imported: 'imported-messages.jsonl',
+  marks: 'marks.jsonl',
+  peers: 'chats.jsonl',
+  imports: 'imports.jsonl',
+  keys: 'session.db',
+} as const;
+
+export const FOLDERS = ['imported', 'media'] as const;
+
+export const manifestSchema = z.object({
+  whatsappMcpBackup: z.int(),
+  madeAt: z.string(),
+  /** The account's phone JID, if one was ever linked. */
+  account: z.string().optional(),
+});
+export type Manifest = z.output<typeof manifestSchema>;
+
+/** Bytes stand at the top of an update or of its message, and nowhere else. */
+const BYTE_FIELDS = ['raw', 'secret', 'payload'];
+
+function convertBytes(record: object, convert: (value: never) => unknown): object {
+  const holder = ('message' in record ? record.message : record) as Record<string, unknown>;
+  for (const field of BYTE_FIELDS) if (holder[field] !== undefined) holder[field] = convert(holder[field] as never);
+  return record;
+}
+
+export function toLine(record: object): string {
+  return `${JSON.stringify(convertBytes(record, (bytes: Uint8Array) => Buffer.from(bytes).toString('base64')))}\n`;
+}
+
+/** A batch for each chunk read. readline will not do: it also breaks lines at U+2028, which JSON leaves as it is. */
+export async function* readRecords<Item>(file: PackedFile, onBytes?: (bytes: number) => void): AsyncGenerator<Item[]> {
+  const decoder = new TextDecoder();
+  const fromBase64 = (text: string) => Buffer.from(text, 'base64');
+  let rest = '';
+  for await (const chunk of file.read()) {
+    const lines = (rest + decoder.decode(chunk, { stream: true })).split('\n');
+    rest = lines.pop() ?? '';
+    onBytes?.(chunk.length);
+    yield lines.map((line) => convertBytes(JSON.parse(line) as object, fromBase64) as Item);
+  }
+}

@@ -1,0 +1,81 @@
+// Time and memory of an import at two sizes, and of the same archive's export, backup and restore.
+// node --expose-gc --import tsx test/bench/import.ts [path of the whatsapp-chat-parser package, to compare parsing]
+import { appendFileSync, readFileSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { createBackup } from '../../core/transfer/backup/create.ts';
+import { restoreBackup } from '../../core/transfer/backup/restore.ts';
+import { readChatFile } from '../../core/transfer/chat-file/index.ts';
+import { openChatSource } from '../../core/transfer/chat-file/source.ts';
+import { exportChat } from '../../core/transfer/export/index.ts';
+import { importChat } from '../../core/transfer/import/index.ts';
+import { undoImport } from '../../core/transfer/import/record.ts';
+import { writeChat } from '../support/exported-chats.ts';
+import { GROUP, openHistory } from '../support/history.ts';
+
+const peer = process.argv[2] && createRequire(import.meta.url)(resolve(process.argv[2]));
+const rows = [];
+
+async function measure<Result>(step: string, messages: number, work: () => Promise<Result>): Promise<Result> {
+  globalThis.gc?.();
+  const delay = monitorEventLoopDelay({ resolution: 5 });
+  const heapBefore = process.memoryUsage().heapUsed;
+  let heap = heapBefore;
+  const sample = () => (heap = Math.max(heap, process.memoryUsage().heapUsed));
+  const sampler = setInterval(sample, 50);
+  delay.enable();
+  const began = performance.now();
+  const result = await work();
+  const seconds = (performance.now() - began) / 1000;
+  sample();
+  await new Promise((done) => setTimeout(done, 10));
+  clearInterval(sampler);
+  delay.disable();
+  rows.push({
+    step,
+    messages,
+    seconds: Number(seconds.toFixed(2)),
+    'per second': Math.round(messages / seconds),
+    'heap growth, MB': Math.round((heap - heapBefore) / 1e6),
+    'longest stall, ms': Math.round(delay.max / 1e6),
+  });
+  return result;
+}
+
+for (const count of [40_000, 400_000]) {
+  const cleanUps = [];
+  const open = (self?) => openHistory({ after: (cleanUp) => cleanUps.push(cleanUp) }, self);
+  const history = open();
+  const path = join(history.dir, 'chat.txt');
+  appendFileSync(path, writeChat({ locale: 'en-US', platform: 'android', seed: 1, count, gapMinutes: 12 }).text);
+  console.log(`${count} messages: ${Math.round(statSync(path).size / 1e6)} MB`);
+  const request = { path, zone: 'Europe/Lisbon', chat: GROUP, me: 'Ann' };
+
+  await measure('check and parse', count, async () => {
+    const file = await readChatFile(await openChatSource(path), request);
+    for await (const batch of file.messages()) void batch;
+  });
+  if (peer)
+    await measure(
+      'whatsapp-chat-parser',
+      count,
+      async () => peer.parseString(readFileSync(path, 'utf8'), { parseAttachments: true }).length,
+    );
+  const { importId, imported } = await measure('import', count, () => importChat(history, request));
+  const again = await measure('import again', count, () => importChat(history, request));
+  if (imported !== count || again.imported !== 0) throw new Error(`Imported ${imported}, then ${again.imported}`);
+  const out = {
+    chat: history.view.chat(GROUP),
+    window: {},
+    format: 'html',
+    path: join(history.dir, 'chat.html'),
+  } as const;
+  await measure('export as HTML', count, () => exportChat(history.view, out));
+  const backup = { path: join(history.dir, 'backup.zip') };
+  await measure('backup', count, () => createBackup(history, backup));
+  await measure('restore', count, () => restoreBackup(open(null), backup));
+  await measure('undo', count, () => undoImport(history.archive, importId));
+  for (const cleanUp of cleanUps) cleanUp();
+}
+console.table(rows);
