@@ -1,15 +1,12 @@
 import type { Command } from 'commander';
 import Table from 'cli-table3';
 import { asWhatsAppError } from '../core/errors.ts';
-import { oneLine, plain } from '../core/terminal-text.ts';
+import { oneLine, plain, plainJson } from '../core/terminal-text.ts';
 import { exitCodeFor } from './exit-codes.ts';
 
 export { oneLine, plain };
 
 export type Cell = string | number | boolean | null | undefined;
-
-/** JSON.stringify leaves these as they are, and a terminal obeys them. */
-const UNESCAPED_CONTROLS = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
 
 const BORDERS = ['top', 'bottom'].flatMap((side) => [side, `${side}-mid`, `${side}-left`, `${side}-right`]);
 const NO_BORDERS = Object.fromEntries(
@@ -19,8 +16,7 @@ const NO_BORDERS = Object.fromEntries(
 /** Indented on a terminal, and one line in a pipe. */
 export function printJson(value: unknown): void {
   const json = JSON.stringify(value ?? null, null, process.stdout.isTTY ? 2 : undefined);
-  const escape = (control: string) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  process.stdout.write(`${json.replace(UNESCAPED_CONTROLS, escape)}\n`);
+  process.stdout.write(`${plainJson(json)}\n`);
 }
 
 /** Always passes through `plain`, so it cannot print colours. */

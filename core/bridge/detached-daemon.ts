@@ -5,9 +5,6 @@ import { promisify } from 'node:util';
 import { WhatsAppError } from '../errors.ts';
 import { findPrograms, launchOf } from '../installation.ts';
 
-/** The owner needs Node's workers and SQLite, which Bun lacks; pi's single binary is Bun. */
-export const canHostOwner = !process.versions.bun;
-
 const ASK_IF_FIT = `const [major, minor] = process.versions.node.split('.').map(Number);
 console.log(!process.versions.bun && (major > 20 || (major === 20 && minor >= 19)))`;
 

@@ -1,0 +1,155 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Coverage } from '../../core/archive/coverage.ts';
+import { WhatsAppError } from '../../core/errors.ts';
+import { MEDIA_TYPES } from '../../core/outbox/content.ts';
+import { send } from '../everyday/send.ts';
+import { printInbox, printMessage, shortTime } from '../everyday/transcript.ts';
+import { collect, examples } from '../options.ts';
+import { confirm, hint, printLine, printTable, show } from '../output.ts';
+import { callOwner, grantOf } from '../session.ts';
+
+interface Paging {
+  limit?: number;
+  cursor?: string;
+}
+
+interface Reading extends Paging {
+  since?: string;
+  until?: string;
+  ids?: boolean;
+}
+
+const CHAT = 'a name, a phone number, a JID or "me"';
+
+function count(text: string): number {
+  if (/^\s*[1-9]\d*\s*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number above 0.');
+}
+
+function paged(command: Command, limit: number): Command {
+  return command
+    .option('-n, --limit <count>', 'how many to show', count, limit)
+    .option('--cursor <cursor>', 'go on from an earlier page');
+}
+
+function overMessages(command: Command, limit: number): Command {
+  return paged(command, limit)
+    .option('--since <time>', 'from this date or time, such as 2026-09-20')
+    .option('--until <time>', 'up to and including this date or time')
+    .option('--ids', "show each message's id");
+}
+
+interface Notes {
+  count?: number;
+  cursor?: string;
+  note?: string;
+  coverage?: Coverage;
+  stale?: { note: string };
+  sync?: { note: string };
+}
+
+/** Prints the result, then on stderr whatever it may lack. */
+function showList(command: Command, result: Notes, human: () => void): void {
+  show(command, result, () => {
+    if (result.count === 0) hint('Nothing found.');
+    else human();
+    const more = result.cursor && `There is more: raise --limit, or add --cursor=${result.cursor}`;
+    for (const note of [more, result.note, result.coverage?.note, result.sync?.note, result.stale?.note]) {
+      if (note) hint(note);
+    }
+  });
+}
+
+export function addEverydayCommands(program: Command): void {
+  paged(program.command('chats'), 20)
+    .description('list chats, latest first')
+    .argument('[name]', 'part of a name or number')
+    .option('--unread', 'only those with unread messages')
+    .option('--groups', 'only groups')
+    .addHelpText('after', examples('chats --unread', 'chats book --groups'))
+    .action(async (name: string | undefined, options: Paging & { unread?: true; groups?: true }, command: Command) => {
+      const { groups, ...filter } = options;
+      const result = await callOwner(command, 'list_chats', { ...filter, name, kind: groups && 'group' });
+      const rows = result.chats.map((chat) => [
+        chat.name,
+        chat.unread || '',
+        shortTime(chat.lastMessageAt),
+        chat.lastMessage,
+      ]);
+      showList(command, result, () => printTable(['chat', 'unread', 'when', 'last message'], rows));
+    });
+
+  overMessages(program.command('read'), 30)
+    .description("show a chat's last messages, without marking them as read")
+    .argument('<chat...>', CHAT)
+    .addHelpText('after', examples('read Alice', 'read Book Club --since 2026-09-20 -n 200'))
+    .action(async (words: string[], { ids, ...options }: Reading, command: Command) => {
+      const result = await callOwner(command, 'read_messages', { ...options, chat: words.join(' ') });
+      showList(command, result, () => result.messages.forEach((message) => printMessage(message, ids)));
+    });
+
+  overMessages(program.command('search'), 20)
+    .description('search every message, newest first')
+    .argument('<words...>', 'all must occur; case and accents are ignored')
+    .option('--chat <chat>', 'only in this chat')
+    .option('--sender <person>', 'only from this person')
+    .addHelpText('after', examples('search invoice --since 2026-01-01', `search '"front door" code' --chat Alice`))
+    .action(async (words: string[], { ids, ...options }: Reading, command: Command) => {
+      const result = await callOwner(command, 'search_messages', { ...options, query: words.join(' ') });
+      showList(command, result, () => result.results.forEach((message) => printMessage(message, ids)));
+    });
+
+  program
+    .command('inbox')
+    .description('show unread chats, mentions, and people who wait for a reply')
+    .option('-n, --limit <count>', 'how many of each', count, 10)
+    .action(async (options: Paging, command: Command) => {
+      const result = await callOwner(command, 'inbox', options);
+      showList(command, result, () => printInbox(result));
+    });
+
+  paged(program.command('contacts'), 100)
+    .description('list contacts')
+    .argument('[name]', 'part of a name or number')
+    .addHelpText('after', examples('contacts ali'))
+    .action(async (name: string | undefined, options: Paging, command: Command) => {
+      const result = await callOwner(command, 'list_contacts', { ...options, name });
+      const rows = result.contacts.map((contact) => [
+        contact.name,
+        contact.jid.replace(/^(\d+)@s\.whatsapp\.net$/, '+$1'),
+        contact.saved ? 'yes' : 'no',
+      ]);
+      showList(command, result, () => printTable(['name', 'address', 'saved'], rows));
+    });
+
+  program
+    .command('send')
+    .description('send a message or files')
+    .argument('<to>', CHAT)
+    .argument('[text]', 'in quotes; read from stdin if it is - or, without --file, absent')
+    .option('-f, --file <path>', 'attach this file, with the text as its caption; repeat for more', collect)
+    .addOption(new Option('--type <type>', 'send the files as this').choices(MEDIA_TYPES))
+    .option('--reply-to <id>', 'quote this message; `read --ids` shows ids')
+    .option('--request-id <key>', 'a key of your own: a second run with it sends nothing')
+    .showHelpAfterError(
+      'Put a name or a text of several words in quotes, and -- before a text that starts with a dash.',
+    )
+    .addHelpText(
+      'after',
+      examples('send "Alice Example" "On my way"', 'send me < notes.txt', 'send +12025550101 "The plan" -f plan.pdf'),
+    )
+    .action(send);
+
+  program
+    .command('unlink')
+    .description('log this device out and erase its keys; history is kept')
+    .option('-y, --yes', 'do not ask first')
+    .action(async ({ yes }: { yes?: boolean }, command: Command) => {
+      // Under a grant, the owner's approval is the confirmation.
+      const agreed = yes || grantOf(command) || (await confirm('Unlink this device? Linking again needs the phone.'));
+      if (!agreed)
+        throw new WhatsAppError('declined', 'Nothing was unlinked.', 'Add --yes to unlink without a question.');
+      const result = await callOwner(command, 'unlink', {});
+      show(command, result, () => printLine(`Unlinked. ${result.hint}`));
+    });
+}

@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import { BridgeClient } from '../../core/bridge/client.ts';
+import { readAddress } from '../../core/bridge/wire.ts';
+import { accountPaths } from '../../core/data-directory.ts';
+import { asWhatsAppError, notLinked, type WhatsAppError } from '../../core/errors.ts';
+import type { OutputOf } from '../../core/operations/catalogue.ts';
+import { reading } from './files.ts';
+import { type Finding, fine, problem, warning } from './finding.ts';
+
+const PATIENCE_MS = 15_000;
+
+interface OwnerReport {
+  /** As daemon.json has it, whether or not that process answers. */
+  pid?: number;
+  status?: OutputOf<'status'>;
+  failure?: WhatsAppError;
+}
+
+export async function askOwner(dataDir: string): Promise<OwnerReport> {
+  const pid = readAddress(dataDir)?.pid;
+  const client = new BridgeClient({ dataDir, name: 'doctor', contend: false });
+  const giveUp = setTimeout(() => void client.close(), PATIENCE_MS);
+  try {
+    return { pid, status: await client.call('status', {}) };
+  } catch (error) {
+    return { pid, failure: asWhatsAppError(error) };
+  } finally {
+    clearTimeout(giveUp);
+    await client.close();
+  }
+}
+
+export function checkOwner({ pid, status, failure }: OwnerReport): Finding {
+  if (status)
+    return fine(`Process ${status.owner.pid} holds the connection${status.owner.daemon ? ' as a daemon' : ''}.`);
+  if (failure?.code === 'cancelled')
+    return problem(`Process ${pid} does not answer.`, 'End it, and another takes over.');
+  if (failure && failure.code !== 'no_owner') return problem(failure.reason, failure.next);
+  return warning(
+    pid ? `Process ${pid} held the connection, and has ended or is suspended.` : 'No process holds the connection.',
+    'The next command connects by itself. To stay connected, run `whatsapp-mcp service install`.',
+  );
+}
+
+export async function checkLink(dataDir: string, { status }: OwnerReport): Promise<Finding> {
+  if (status?.linked) {
+    const detail = `${status.device?.phone} is ${status.state === 'closed' ? 'not connected' : status.state}.`;
+    if (status.state === 'online' && !status.sync) return fine(detail);
+    return (status.state === 'closed' ? problem : warning)(detail, status.hint);
+  }
+  if (status || !(await holdsKeys(accountPaths(dataDir).session))) throw notLinked();
+  return fine('A phone is linked. `whatsapp-mcp status` connects to see that it still is.');
+}
+
+async function holdsKeys(session: string): Promise<boolean> {
+  const linked = "SELECT 1 FROM notes WHERE name = 'creds' AND value ->> 'account' IS NOT NULL";
+  return existsSync(session) && reading(session, (connection) => connection.prepare(linked).get() !== undefined);
+}

@@ -1,0 +1,47 @@
+import type { Command } from 'commander';
+import { WhatsAppError } from '../../core/errors.ts';
+import type { MEDIA_TYPES } from '../../core/outbox/content.ts';
+import type { SendReport } from '../../core/outbox/send-report.ts';
+import { hint, printLine, show } from '../output.ts';
+import { callOwner } from '../session.ts';
+import { readPipedText } from './standard-input.ts';
+
+interface SendOptions {
+  file?: string[];
+  type?: (typeof MEDIA_TYPES)[number];
+  replyTo?: string;
+  requestId?: string;
+}
+
+export async function send(to: string, typed: string | undefined, options: SendOptions, command: Command) {
+  const { file: [path, ...others] = [], type, replyTo, requestId } = options;
+  if (type && path === undefined) throw new WhatsAppError('bad_input', '--type is for files.', 'Add --file PATH.');
+  const text = typed === '-' || (typed === undefined && path === undefined) ? await readPipedText() : typed;
+  const common = { to, reply_to: replyTo, request_id: requestId };
+
+  // An interrupted send is withdrawn if it has not left, and the exit code says which it was.
+  const interruption = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort());
+  const { signal } = interruption;
+
+  const result: SendReport & { more?: Partial<SendReport>[] } =
+    path === undefined
+      ? await callOwner(command, 'send_message', { ...common, text: text ?? '' }, { signal })
+      : await callOwner(
+          command,
+          'send_media',
+          { ...common, path, more_paths: others, caption: text, type },
+          { signal },
+        );
+  show(command, result, () => {
+    for (const report of [result, ...(result.more ?? [])]) {
+      printLine(`${outcomeOf(report)} ${result.chat} (${report.messageId}).`);
+      if (report.note) hint(report.note);
+    }
+  });
+}
+
+function outcomeOf({ state, duplicate }: Partial<SendReport>): string {
+  if (state === 'queued') return 'Queued for';
+  return duplicate ? 'Already sent to' : 'Sent to';
+}

@@ -1,0 +1,41 @@
+import type { Inbox } from '../../core/archive/inbox.ts';
+import type { Message } from '../../core/archive/render.ts';
+import { oneLine, plain, printLine } from '../output.ts';
+
+/** Times arrive in the owner's zone, so cutting the text keeps them there. */
+export function shortTime(timestamp: string | null): string {
+  return timestamp?.slice(0, 16).replace('T', ' ') ?? '';
+}
+
+/** Every line after the first is indented, so that no text can pass for another message. */
+export function printMessage(message: Message & { chatName?: string }, withId = false): void {
+  const { chatName, sender, type, media, replyTo, reactions = {}, poll = [] } = message;
+  const author = chatName && chatName !== sender ? `${sender} in ${chatName}` : sender;
+  const label = type === 'text' ? '' : `[${oneLine([type, media?.fileName].filter(Boolean).join(': '))}] `;
+  const notes = [
+    replyTo && `replying to ${replyTo.sender ?? 'a message'}: ${replyTo.deleted ? '[deleted]' : (replyTo.text ?? '')}`,
+    message.generatedTranscript && `transcribed: ${message.generatedTranscript}`,
+    ...poll.map(({ option, votes }) => `${option}: ${votes}`),
+    ...Object.entries(reactions).map(([emoji, people]) => `${emoji} ${people.join(', ')}`),
+    message.edited && 'edited',
+  ];
+  const lines = [
+    ...plain(label + message.text).split('\n'),
+    ...notes.flatMap((note) => (note ? [`(${oneLine(note)})`] : [])),
+  ];
+  const heading = [shortTime(message.timestamp), withId && oneLine(message.id), oneLine(author)].filter(Boolean);
+  printLine(`${heading.join('  ')}: ${lines.join('\n    ')}`.trimEnd());
+}
+
+export function printInbox({ unread, mentions, awaitingReply }: Inbox): void {
+  const sections = [
+    ...unread.map(({ chatName, unread: count, messages }) => ({ title: `${chatName}: ${count} unread`, messages })),
+    { title: 'Mentions of you', messages: mentions },
+    { title: 'Waiting for your reply', messages: awaitingReply },
+  ].filter(({ title, messages }) => messages.length > 0 || title.endsWith(' unread'));
+  if (sections.length === 0) printLine('Nothing needs your attention.');
+  for (const [index, { title, messages }] of sections.entries()) {
+    printLine(`${index > 0 ? '\n' : ''}# ${oneLine(title)}`);
+    for (const message of messages) printMessage(message);
+  }
+}

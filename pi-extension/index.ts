@@ -1,0 +1,70 @@
+import { messageOf } from '../core/errors.ts';
+import { INSTRUCTIONS, TOOL_PREFIX, toolResult, toolsFor } from '../core/front-end/tools.ts';
+import type { ManifestEntry } from '../core/operations/manifest.ts';
+import { plain, plainJson } from '../core/terminal-text.ts';
+import { whatsappCommand } from './command.ts';
+import { DISPLAY_KEY } from './link-display.ts';
+import type { Pi, PiTool } from './pi-api.ts';
+import { Session } from './session.ts';
+import { loadPiSettings, type PiSettings } from './settings.ts';
+
+export default function whatsapp(pi: Pi): void {
+  let settings: PiSettings;
+  try {
+    settings = loadPiSettings();
+  } catch (error) {
+    return explainOnly(pi, error);
+  }
+
+  // pi also loads extensions for commands that start no session, so nothing connects before one does.
+  let session: Session | undefined;
+  const end = () => {
+    const ending = session;
+    session = undefined;
+    return ending?.close();
+  };
+  const current = () => {
+    if (!session) throw new Error('The session has ended.');
+    return session;
+  };
+  pi.on('session_start', async (_event, context) => {
+    await end();
+    session = new Session(pi, context, settings);
+  });
+  pi.on('session_shutdown', end);
+  pi.registerCommand('whatsapp', whatsappCommand(current));
+  for (const entry of toolsFor(settings.dataDir, settings.agent)) pi.registerTool(toolOf(entry, current));
+}
+
+/** Throwing would stop pi itself, which is too much for, say, an expired grant. */
+function explainOnly(pi: Pi, error: unknown): void {
+  const explanation = plain(`WhatsApp is off: ${messageOf(error)}`);
+  pi.on('session_start', (_event, { hasUI, ui }) => {
+    if (!hasUI) process.stderr.write(`${explanation}\n`);
+    ui.notify(`${explanation} Then /reload.`, 'error');
+    ui.setStatus(DISPLAY_KEY, 'WhatsApp: off (bad setting)');
+  });
+}
+
+function toolOf({ name, description, inputSchema }: ManifestEntry, current: () => Session): PiTool {
+  return {
+    name: TOOL_PREFIX + name,
+    label: `WhatsApp ${name.replaceAll('_', ' ')}`,
+    description,
+    // pi lists each guideline once, however many tools bring it.
+    promptGuidelines: [`The ${TOOL_PREFIX}* tools: ${INSTRUCTIONS.replaceAll('\n', ' ')}`],
+    parameters: inputSchema,
+    async execute(_callId, input, signal) {
+      const { agent, display, onApproval } = current();
+      if (name === 'link') await display.update({ hidden: false });
+      const result = await toolResult(agent.call(name, input, { signal, onApproval }));
+      // pi shows results on the terminal.
+      const content = result.content.map((part) =>
+        part.type === 'text' ? { ...part, text: plainJson(part.text) } : part,
+      );
+      // Only a throw counts as a failure in pi 0.74.
+      if (result.isError) throw new Error(content.find((part) => part.type === 'text')?.text);
+      return { content, details: {} };
+    },
+  };
+}

@@ -1,0 +1,96 @@
+import { BridgeClient, type CallOptions } from '../core/bridge/client.ts';
+import type { Decision } from '../core/bridge/wire.ts';
+import { DEFAULT_ACCOUNT } from '../core/data-directory.ts';
+import { messageOf } from '../core/errors.ts';
+import { plain } from '../core/terminal-text.ts';
+import { startDelivery } from './delivery.ts';
+import { LinkDisplay } from './link-display.ts';
+import type { Pi, PiContext } from './pi-api.ts';
+import type { PiSettings } from './settings.ts';
+
+/** The first is chosen by Enter, which someone may be pressing for another reason just as the question appears. */
+const ANSWERS = new Map<string, Decision | undefined>([
+  ['Decide later', undefined],
+  ['Approve', 'yes'],
+  ['Approve, and always allow this chat', 'always'],
+  ['Decline', 'no'],
+]);
+
+/** All that lives from pi's `session_start` to its `session_shutdown`. */
+export class Session {
+  /** For the model, held to its grant. */
+  readonly agent: BridgeClient;
+  /** For `/whatsapp`, which only the person at the keyboard can type. */
+  readonly person: BridgeClient;
+  readonly display: LinkDisplay;
+  readonly #pi: Pi;
+  readonly #context: PiContext;
+  #delivery: AbortController | undefined;
+  #dialogs: Promise<unknown> = Promise.resolve();
+  #closed = false;
+
+  constructor(pi: Pi, context: PiContext, { dataDir, agent, deliver }: PiSettings) {
+    this.#pi = pi;
+    this.#context = context;
+    this.agent = new BridgeClient({ dataDir, name: 'pi', agent, standby: true });
+    this.person = new BridgeClient({ dataDir, name: 'pi' });
+    this.display = new LinkDisplay(context.ui);
+    // A one-off `pi -p` connects only if the model calls a tool.
+    if (!context.hasUI) return;
+
+    let chatsToDeliver = deliver === true ? [] : deliver && deliver.length > 0 && deliver;
+    this.agent.onStatus((status) => {
+      if (status.account !== DEFAULT_ACCOUNT) return;
+      this.display.update({ status }).catch(this.report);
+      if (!chatsToDeliver || !status.linked) return;
+      this.listen(chatsToDeliver).catch(this.report);
+      chatsToDeliver = false;
+    });
+    this.agent.join().catch(this.report);
+  }
+
+  readonly report = (error: unknown): void => {
+    // pi throws on any use of a context whose session has ended.
+    if (!this.#closed) this.#context.ui.notify(plain(`WhatsApp: ${messageOf(error)}`), 'error');
+  };
+
+  /** Undefined where nobody can be asked, so that the call becomes a draft at once. */
+  get onApproval(): CallOptions['onApproval'] {
+    if (!this.#context.hasUI) return undefined;
+    return ({ text, canAlways }, signal) => {
+      const labels = [...ANSWERS].filter(([, answer]) => canAlways || answer !== 'always').map(([label]) => label);
+      // pi runs tools side by side, and shows one dialog at a time.
+      const asked = this.#dialogs.then(async () =>
+        signal.aborted
+          ? undefined
+          : ANSWERS.get((await this.#context.ui.select(plain(text), labels, { signal })) ?? ''),
+      );
+      this.#dialogs = asked.catch(() => {});
+      return asked;
+    };
+  }
+
+  /** With no chats, listens to all. */
+  async listen(chats: string[]): Promise<void> {
+    await this.stopListening();
+    const { signal } = (this.#delivery = new AbortController());
+    const onError = (error: unknown) => {
+      this.report(error);
+      this.stopListening().catch(this.report);
+    };
+    await startDelivery(this.#pi, this.agent, chats, { signal, onError });
+    await this.display.update({ listening: !signal.aborted });
+  }
+
+  stopListening(): Promise<void> {
+    this.#delivery?.abort();
+    return this.display.update({ listening: false });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#delivery?.abort();
+    this.display.close();
+    await Promise.all([this.person.close(), this.agent.close()]);
+  }
+}

@@ -1,0 +1,38 @@
+import type { AgentOptions } from '../core/access/grant.ts';
+import { readConfigFile, resolveDataDir } from '../core/data-directory.ts';
+import { WhatsAppError } from '../core/errors.ts';
+import { agentOptions } from '../core/front-end/settings.ts';
+
+const KEYS = ['grant', 'send', 'readOnly', 'toolsets', 'deliver'];
+
+export interface PiSettings {
+  dataDir: string;
+  agent: AgentOptions;
+  /** The chats whose messages go to the model from the start; true for all. */
+  deliver: boolean | string[];
+}
+
+/** Variables beat the `pi` object in config.json, which beats the rest of that file. */
+export function loadPiSettings(): PiSettings {
+  const dataDir = resolveDataDir();
+  const section = readConfigFile(dataDir).pi ?? {};
+  if (typeof section !== 'object') throw refusal('is not an object');
+  const { deliver = false, ...access } = section as Record<string, unknown>;
+  const unknown = Object.keys(access).find((key) => !KEYS.includes(key));
+  if (unknown) throw refusal(`has "${unknown}"`);
+  const chats: unknown[] = [deliver].flat();
+  if (typeof deliver !== 'boolean' && !chats.every((chat) => typeof chat === 'string')) {
+    throw refusal('has a "deliver" that is neither true, false nor a list of chats');
+  }
+  const isOverridden = (key: string) => process.env[`WHATSAPP_MCP_${key.replace(/[A-Z]/, '_$&').toUpperCase()}`];
+  const flags = Object.fromEntries(Object.entries(access).filter(([key]) => !isOverridden(key)));
+  return {
+    dataDir,
+    agent: agentOptions(dataDir, flags),
+    deliver: typeof deliver === 'boolean' ? deliver : chats.map(String),
+  };
+}
+
+function refusal(problem: string): WhatsAppError {
+  return new WhatsAppError('bad_setting', `"pi" in config.json ${problem}.`, `It takes ${KEYS.join(', ')}.`);
+}
