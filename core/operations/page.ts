@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import type { Draft } from '../access/drafts.ts';
+import { WhatsAppError } from '../errors.ts';
+import type { StagedFile } from '../outbox/content.ts';
+import type { Context } from './context.ts';
+import { defineOperation } from './operation.ts';
+
+/** Nothing announces that a draft has expired, so a wait ends this often. */
+const WAIT_MS = 20_000;
+
+function stagedIn(value: unknown): StagedFile[] {
+  if (typeof value !== 'object' || value === null) return [];
+  return 'sha256' in value && 'path' in value ? [value as StagedFile] : Object.values(value).flatMap(stagedIn);
+}
+
+const filesOf = ({ effect }: Draft) => stagedIn(effect);
+
+function versionOf({ drafts, archive }: Context): string {
+  return [archive.latestEventCursor(), ...drafts.list().map(({ draftId }) => draftId)].join();
+}
+
+const watchAccount = defineOperation({
+  name: 'watch_account',
+  description: 'The waiting drafts with their files, and the latest event. With `seen`, waits for either to change.',
+  toolset: 'owner',
+  kind: 'read',
+  immediate: true,
+  withoutLink: true,
+  input: { seen: z.string().max(100_000).optional().describe('The version of the previous result') },
+  async handler({ seen }, context) {
+    await context.events.until(() => versionOf(context) !== seen, WAIT_MS);
+    const { account } = context.internals();
+    const drafts = context.drafts.list().map((draft) => ({
+      ...draft,
+      chatName: draft.chat && context.archive.nameOf(draft.chat),
+      files: filesOf(account.drafts.get(draft.draftId)).map(({ path: _path, ...file }) => file),
+    }));
+    return { version: versionOf(context), latestEvent: context.archive.latestEventCursor(), drafts };
+  },
+});
+
+const draftFile = defineOperation({
+  name: 'draft_file',
+  description: 'The private copy of a file that a waiting draft would send.',
+  toolset: 'owner',
+  kind: 'read',
+  immediate: true,
+  input: { draft_id: z.string().min(1).max(40), index: z.number().int().min(0).max(1000).default(0) },
+  handler({ draft_id, index }, context) {
+    const file = filesOf(context.internals().account.drafts.get(draft_id))[index];
+    if (file) return file;
+    throw new WhatsAppError('no_media', `Draft ${draft_id} has no such file.`, 'It may no longer be waiting.');
+  },
+});
+
+export const pageOperations = [watchAccount, draftFile] as const;
