@@ -126,7 +126,7 @@ test('app state also syncs from snapshots', async (t) => {
   const client = await linkBare(sandbox);
   const synced = await client.auth.keys.get('app-state-sync-version', ['critical_unblock_low']);
   assert.deepEqual(synced.critical_unblock_low.hash, sandbox.state.collections.get('critical_unblock_low')!.hash.hash);
-  assert.equal(sandbox.downloads.length, 4, 'two history chunks and two snapshots');
+  assert.equal(sandbox.downloads.length, 5, 'three history chunks and two snapshots');
   assert.equal(client.auth.creds.me.name, 'Sam Sandbox');
 });
 

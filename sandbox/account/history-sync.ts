@@ -36,6 +36,8 @@ export class HistorySync {
       else if (chunk?.syncType === syncType && chunk.messages.length < chunkSize) chunk.messages.push(stored);
       else this.#chunks.push({ syncType, messages: [stored] });
     }
+    // A client can tell the end only by a full chunk that reports 100%.
+    if (this.#chunks.at(-1)?.syncType !== FULL) this.#chunks.push({ syncType: FULL, messages: [] });
   }
 
   get total(): number {
