@@ -41,7 +41,8 @@ const readChannel = defineOperation({
   input: { channel, limit: fields.limit(20, 100) },
   async handler({ limit, ...input }, context) {
     const { chat } = await lookUp(context, input.channel);
-    await context.query('fetchPosts', { jid: chat.jid, name: chat.name, count: limit }, chat);
+    const ownIds = context.archive.newest(chat, fields.MAX_LIMIT).flatMap(({ id, fromMe }) => (fromMe ? [id] : []));
+    await context.query('fetchPosts', { jid: chat.jid, name: chat.name, count: limit, ownIds }, chat);
     const { items } = pageOf(context.archive.messages(chat, {}, 'DESC', limit + 1), limit, budgetOf(context));
     return { chat: chat.jid, chatName: chat.name, count: items.length, messages: items.reverse() };
   },

@@ -21,6 +21,14 @@ interface ChannelAnswer {
   viewer_metadata?: { role?: string } | null;
 }
 
+export interface PostsRequest {
+  jid: string;
+  name: string;
+  count: number;
+  /** The posts that we sent. WhatsApp's answer names no author. */
+  ownIds: string[];
+}
+
 const linkOf = (invite: string | undefined) => invite && `https://whatsapp.com/channel/${invite}`;
 
 function remember(live: Live, jid: string, subject: string, description?: string): void {
@@ -60,7 +68,7 @@ export const channelQueries = {
   },
 
   /** Stores a channel's newest posts. Baileys' own method asks for changes to view counts and reactions instead. */
-  async fetchPosts(live: Live, { jid, name, count }: { jid: string; name: string; count: number }) {
+  async fetchPosts(live: Live, { jid, name, count, ownIds }: PostsRequest) {
     const answer = await live.socket.query({
       tag: 'iq',
       attrs: { type: 'get', xmlns: 'newsletter', to: S_WHATSAPP_NET },
@@ -69,7 +77,8 @@ export const channelQueries = {
     const posts = getBinaryNodeChildren(getBinaryNodeChild(answer, 'messages'), 'message').flatMap((post) => {
       const plaintext = getBinaryNodeChildBuffer(post, 'plaintext');
       if (!plaintext?.length) return [];
-      const key = { remoteJid: jid, id: post.attrs.id ?? post.attrs.server_id };
+      const id = post.attrs.id ?? post.attrs.server_id ?? '';
+      const key = { remoteJid: jid, id, fromMe: ownIds.includes(id) };
       return updatesFromMessage(
         { key, messageTimestamp: Number(post.attrs.t), message: proto.Message.decode(plaintext) },
         live.self,

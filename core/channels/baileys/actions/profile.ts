@@ -51,7 +51,7 @@ export const profileActions = {
 
   async setPresence({ socket }: Live, { online }: { online: boolean }) {
     // Without a name Baileys sends nothing, and says nothing.
-    if (!socket.user?.name) {
+    if (!socket.authState.creds.me?.name) {
       throw new WhatsAppError(
         'not_synced',
         "The phone has not yet shared the account's name.",

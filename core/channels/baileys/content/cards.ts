@@ -44,23 +44,20 @@ export const readPoll: Reader = (content) => {
   };
 };
 
-function instant(milliseconds: number): string | undefined {
-  return (milliseconds && new Date(milliseconds).toJSON()) || undefined;
+/** Times are part of the text, as that is all that an edit replaces. */
+function moment(label: string, milliseconds: number): string | undefined {
+  const time = milliseconds && new Date(milliseconds).toJSON();
+  return time ? `${label} ${time.replace(/\.\d+Z$/, 'Z')}` : undefined;
 }
 
 export const readEvent: Reader = ({ eventMessage: event, scheduledCallCreationMessage: call }) => {
-  if (call)
-    return {
-      type: 'event',
-      text: call.title ?? '',
-      details: { startsAt: instant(numberOf(call.scheduledTimestampMs)) },
-    };
+  if (call) return { type: 'event', text: lines(call.title, moment('Call at', numberOf(call.scheduledTimestampMs))) };
   if (!event) return undefined;
-  const { name, description, location, joinLink, isCanceled } = event;
+  const { name, description, location, joinLink, isCanceled, startTime, endTime } = event;
+  const when = lines(moment('Starts', millisecondsOf(startTime)), moment('Ends', millisecondsOf(endTime)));
   return {
     type: 'event',
-    text: lines(isCanceled && 'Cancelled:', name, description, location?.name, location?.address, joinLink),
-    details: { startsAt: instant(millisecondsOf(event.startTime)), endsAt: instant(millisecondsOf(event.endTime)) },
+    text: lines(isCanceled && 'Cancelled:', name, description, when, location?.name, location?.address, joinLink),
   };
 };
 

@@ -5,5 +5,6 @@ export { updatesFromEvent } from './events.ts';
 export { updatesFromGroup } from './groups.ts';
 export { updatesFromHistory } from './history.ts';
 export { updatesFromMessage } from './message.ts';
+export { VIEW_ONCE } from './read.ts';
 export { updatesFromReceipt } from './receipts.ts';
 export { unseal } from './sealed.ts';
