@@ -1,0 +1,215 @@
+import { randomInt } from 'node:crypto';
+import { z } from 'zod';
+import {
+  type Consent,
+  type Credentials,
+  hashOf,
+  idIn,
+  isCurrent,
+  newSecret,
+  newTokenId,
+  type Terms,
+  type Token,
+  TokenStore,
+} from '../access/tokens.ts';
+import { WhatsAppError } from '../errors.ts';
+import { formatTime } from '../time.ts';
+import type { Context } from './context.ts';
+import { parseExpiry } from './expiry.ts';
+import { defineOperation } from './operation.ts';
+
+const ACCESS_MS = 3_600_000;
+const CONSENT_MS = 600_000;
+const MAX_WAITING_CONSENTS = 100;
+const SPENT_TOKENS_KEPT = 50;
+/** No vowels, so no words, and nothing that is misread as a digit. */
+const CODE_LETTERS = 'BCDFGHJKLMNPQRSTVWXZ';
+
+const forOwner = { toolset: 'owner', immediate: true, withoutLink: true } as const;
+const text = z.string().min(1).max(2000);
+const code = z.string().max(40).describe('As the sign-in page shows it');
+const terms = {
+  grant: z.string().min(1).max(64),
+  expires: z.string().max(60).default('90d').describe('A date, a time, a span such as 12h or 30d, or never'),
+  owner_approves: z.boolean().optional().describe('Never let the client approve its own sends'),
+};
+
+const stored = (context: Context) => new TokenStore(context.internals().dataDir);
+const update = <Result>(context: Context, change: (credentials: Credentials) => Result) =>
+  stored(context).update(context.internals().owner.seat, change);
+
+function record(context: Context, operation: string, subject: string): void {
+  const { owner, via } = context.internals();
+  owner.audit.record({ caller: 'owner', via, operation, outcome: 'changed', subject });
+}
+
+function termsOf({ grant, expires, owner_approves }: z.output<z.ZodObject<typeof terms>>, context: Context): Terms {
+  context.internals().owner.grants.effective({ grant });
+  const expiresAt = expires.trim().toLowerCase() === 'never' ? undefined : parseExpiry(expires, context.zone);
+  if (isCurrent({ expiresAt })) return { grant, expiresAt, ownerApproves: owner_approves };
+  throw new WhatsAppError('bad_input', `The expiry "${expires}" has passed already.`, 'Give a later one, such as 30d.');
+}
+
+function describe({ id, grant, label, createdAt, expiresAt, ownerApproves, oauth }: Token, { zone }: Context) {
+  const times = {
+    createdAt: formatTime(createdAt, zone),
+    expiresAt: expiresAt === undefined ? undefined : formatTime(expiresAt, zone),
+  };
+  return { id, grant, label, ...times, ownerApproves, redirectUri: oauth?.redirectUri };
+}
+
+function waiting({ consents }: Credentials, typed: string): Consent {
+  const letters = (given: string) => given.toUpperCase().replace(/[^A-Z]/g, '');
+  const consent = consents.find((each) => letters(each.code) === letters(typed) && !each.decision && isCurrent(each));
+  if (consent) return consent;
+  const next = 'Check it against the sign-in page. A code works once, within ten minutes.';
+  throw new WhatsAppError('bad_input', `No client is waiting under the code "${typed}".`, next);
+}
+
+/** Gives the token a new pair of secrets, and remembers the old refresh token so that its reuse is noticed. */
+function rotate(token: Token, client: { clientHash: string; redirectUri: string }) {
+  const [accessToken, refreshToken] = [newSecret(token.id), newSecret(token.id)];
+  const accessExpiresAt = Math.min(Date.now() + ACCESS_MS, token.expiresAt ?? Infinity);
+  const spent = token.oauth ? [...token.oauth.spent, token.oauth.refreshHash].slice(-SPENT_TOKENS_KEPT) : [];
+  const { clientHash, redirectUri } = client;
+  token.hash = hashOf(accessToken);
+  token.oauth = { clientHash, redirectUri, accessExpiresAt, refreshHash: hashOf(refreshToken), spent };
+  return { accessToken, refreshToken, expiresIn: Math.floor((accessExpiresAt - Date.now()) / 1000) };
+}
+
+const createToken = defineOperation({
+  name: 'create_token',
+  description: 'Make a bearer token for `serve --http`. It is shown once, and only its hash is kept.',
+  ...forOwner,
+  kind: 'write',
+  input: { ...terms, label: z.string().max(100).optional() },
+  handler(input, context) {
+    const id = newTokenId();
+    const secret = newSecret(id);
+    const token = { id, ...termsOf(input, context), label: input.label, createdAt: Date.now(), hash: hashOf(secret) };
+    update(context, ({ tokens }) => tokens.push(token));
+    record(context, 'create_token', `${id} for ${token.grant}`);
+    return { ok: true, token: secret, ...describe(token, context) };
+  },
+});
+
+const listTokens = defineOperation({
+  name: 'list_tokens',
+  description: 'Every bearer token and OAuth client that has not expired.',
+  ...forOwner,
+  kind: 'read',
+  input: {},
+  handler(_, context) {
+    const tokens = stored(context).read().tokens.filter(isCurrent);
+    return { count: tokens.length, tokens: tokens.map((token) => describe(token, context)) };
+  },
+});
+
+const revokeToken = defineOperation({
+  name: 'revoke_token',
+  description: 'End a token, with its sessions, waiting calls and file links.',
+  ...forOwner,
+  kind: 'write',
+  input: { id: text.describe('Its id, or the token itself') },
+  handler(input, context) {
+    const id = idIn(input.id) ?? input.id.trim();
+    if (!stored(context).token(id))
+      throw new WhatsAppError('bad_input', `There is no token "${id}".`, '`whatsapp-mcp token list` shows them.');
+    update(context, (credentials) => (credentials.tokens = credentials.tokens.filter((token) => token.id !== id)));
+    record(context, 'revoke_token', id);
+    return { ok: true, revoked: id };
+  },
+});
+
+const openConsent = defineOperation({
+  name: 'open_consent',
+  description: "For `serve --http`: hold an OAuth client's request until the owner decides.",
+  ...forOwner,
+  kind: 'write',
+  input: {
+    hash: text,
+    clientHash: text,
+    clientName: text,
+    redirectUri: text,
+    challenge: text,
+    state: z.string().max(2000).optional(),
+  },
+  handler(request, context) {
+    const four = () => Array.from({ length: 4 }, () => CODE_LETTERS[randomInt(CODE_LETTERS.length)]).join('');
+    const consent = { ...request, code: `${four()}-${four()}`, expiresAt: Date.now() + CONSENT_MS };
+    update(context, ({ consents }) => {
+      const oldest = consents.findIndex(({ decision }) => !decision);
+      if (consents.length >= MAX_WAITING_CONSENTS && oldest >= 0) consents.splice(oldest, 1);
+      consents.push(consent);
+    });
+    return { ok: true };
+  },
+});
+
+const getConsent = defineOperation({
+  name: 'get_consent',
+  description: 'Which OAuth client waits under a code, and where its access would be sent.',
+  ...forOwner,
+  kind: 'read',
+  input: { code },
+  handler(input, context) {
+    const { code, clientName, redirectUri } = waiting(stored(context).read(), input.code);
+    return { code, clientName, redirectUri };
+  },
+});
+
+const decideConsent = defineOperation({
+  name: 'decide_consent',
+  description: 'Let a waiting OAuth client in under a grant. Without a grant, turn it away.',
+  ...forOwner,
+  kind: 'write',
+  input: { code, ...terms, grant: terms.grant.optional() },
+  handler({ grant, ...input }, context) {
+    const decision: Consent['decision'] = grant === undefined ? 'denied' : termsOf({ ...input, grant }, context);
+    const { clientName, redirectUri } = update(context, (credentials) =>
+      Object.assign(waiting(credentials, input.code), { decision, expiresAt: Date.now() + CONSENT_MS }),
+    );
+    record(context, 'decide_consent', `${redirectUri} ${grant === undefined ? 'denied' : `for ${grant}`}`);
+    return { ok: true, clientName, redirectUri, grant };
+  },
+});
+
+const exchangeToken = defineOperation({
+  name: 'exchange_token',
+  description: 'For `serve --http`: trade an authorization code or a refresh token, once, for new tokens.',
+  ...forOwner,
+  kind: 'write',
+  input: { clientHash: text, secret: text },
+  handler({ clientHash, secret }, context) {
+    const hash = hashOf(secret);
+    const issued = update(context, (credentials) => {
+      const consent = credentials.consents.find((each) => each.hash === hash && each.clientHash === clientHash);
+      if (typeof consent?.decision === 'object' && !consent.tokenId) {
+        const id = (consent.tokenId = newTokenId());
+        const token = { id, ...consent.decision, label: consent.clientName, createdAt: Date.now(), hash };
+        credentials.tokens.push(token);
+        return rotate(token, consent);
+      }
+      const token = credentials.tokens.find(({ id }) => id === (consent?.tokenId ?? idIn(secret)));
+      if (token?.oauth?.clientHash !== clientHash) return undefined;
+      if (token.oauth.refreshHash === hash) return rotate(token, token.oauth);
+      // A second use means that two parties hold the secret, and nothing tells which is the thief.
+      if (consent || token.oauth.spent.includes(hash)) {
+        credentials.tokens = credentials.tokens.filter((other) => other !== token);
+        record(context, 'revoke_token', `${token.id}, as one of its secrets was used twice`);
+      }
+      return undefined;
+    });
+    return { issued };
+  },
+});
+
+export const tokenOperations = [
+  createToken,
+  listTokens,
+  revokeToken,
+  openConsent,
+  getConsent,
+  decideConsent,
+  exchangeToken,
+] as const;
