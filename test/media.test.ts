@@ -183,7 +183,11 @@ test('files arrive intact, in order, each as the type that its name implies', as
 });
 
 test('bytes, stickers, video notes and view-once photos are sent as such', async () => {
-  const bytes = await account.sent('send_media', { to: ALICE, path: 'report.csv', base64: btoa('a,b') });
+  const bytes = await account.sent('send_media', {
+    to: ALICE,
+    path: 'report.csv',
+    base64: `data:text/csv;base64,${btoa('a,b')}\n`,
+  });
   assert.equal(bytes.message.documentMessage.fileName, 'report.csv');
   assert.equal(String(await account.sandbox.download(bytes)), 'a,b');
 
@@ -207,6 +211,7 @@ test('what a phone would not show is refused, and nothing is sent', async () => 
   for (const input of [
     { type: 'image' },
     { type: 'video' },
+    { base64: 'plain, words' },
     { view_once: true },
     { path: account.file('a.mp3', 'x'), caption: 'lost' },
   ]) {

@@ -282,3 +282,15 @@ test('every operation has a valid sample call', () => {
     assert.ok(z.strictObject(input).safeParse(samples[name]).success, name);
   }
 });
+
+test('while WhatsApp is unreachable, the archive answers look-ups and says so', async () => {
+  account.sandbox.faults.refuseLogins = 503;
+  account.sandbox.drop();
+  await soon(async () => assert.equal((await call('status')).state, 'closed'));
+  const [group, person] = [
+    await call('group_info', { group: 'Chess' }),
+    await call('get_contact', { id_or_name: 'Alice' }),
+  ];
+  assert.deepEqual([group.size, person.name], [2, 'Alice']);
+  for (const { note } of [group, person]) assert.match(note, /archive alone/);
+});

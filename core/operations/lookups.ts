@@ -14,9 +14,13 @@ import { isOnPhone, messageFields, refOf } from './outgoing.ts';
 import { sizeOf } from './paging.ts';
 
 /** When WhatsApp cannot be asked, the archive answers and the result says so. */
-async function orArchived<Answer>(asking: Promise<Answer>): Promise<{ answer?: Answer; note?: string }> {
+async function orArchived<Answer>(
+  { link }: Context,
+  ask: () => Promise<Answer>,
+): Promise<{ answer?: Answer; note?: string }> {
+  if (link.status().state === 'closed') return { note: 'From the archive alone, as WhatsApp is not connected.' };
   try {
-    return { answer: await asking };
+    return { answer: await ask() };
   } catch (error) {
     return { note: `From the archive alone. ${asWhatsAppError(error).reason}` };
   }
@@ -36,7 +40,7 @@ const getContact = defineOperation({
   input: { id_or_name: fields.chat },
   async handler({ id_or_name }, context) {
     const asked = context.archive.chat(id_or_name);
-    const { answer, note } = await orArchived(askAbout(context, asked));
+    const { answer, note } = await orArchived(context, () => askAbout(context, asked));
     const chat = context.archive.chat(answer && context.archive.allows(answer.jid) ? answer.jid : asked.jid);
     return {
       jid: chat.jid,
@@ -63,8 +67,8 @@ const groupInfo = defineOperation({
   async handler({ cursor, ...input }, context) {
     const { archive } = context;
     const group = ofKind(archive.chat(input.group), 'group');
-    const asking = context.query('groupInfo', { group: group.jid }, group);
-    const { answer, note } = group.known ? await orArchived(asking) : { answer: await asking, note: undefined };
+    const ask = () => context.query('groupInfo', { group: group.jid }, group);
+    const { answer, note } = group.known ? await orArchived(context, ask) : { answer: await ask(), note: undefined };
     const members = archive
       .members(group)
       .map(({ jid, role }) => ({ jid, name: archive.nameOf(jid), phone: phoneOf(jid), role }))

@@ -10,7 +10,10 @@ import * as fields from './fields.ts';
 
 const QUOTED_CHARACTERS = 1000;
 
-export const text = z.string().max(65_536).regex(/\S/, 'The text is empty');
+export const text = z
+  .string()
+  .max(65_536)
+  .refine((value) => value.trim() !== '', 'It is empty');
 export const requestId = z.string().min(1).max(200).optional().describe('Unique key that makes a retry safe');
 export const replyTo = fields.messageId.optional().describe('Id of the message to quote');
 export const messageFields = { chat: fields.chat, message_id: fields.messageId };

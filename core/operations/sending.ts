@@ -1,8 +1,7 @@
-import { basename } from 'node:path';
 import { z } from 'zod';
 import { WhatsAppError } from '../errors.ts';
 import { MEDIA_TYPES, type OutgoingContent } from '../outbox/content.ts';
-import { attach, type Attachment, checkExtras } from './attaching.ts';
+import { attach, type Attachment, bytesNamed, checkExtras } from './attaching.ts';
 import * as fields from './fields.ts';
 import { defineOperation } from './operation.ts';
 import * as outgoing from './outgoing.ts';
@@ -62,7 +61,7 @@ const sendMedia = defineOperation({
   ) {
     const chat = await context.recipient(to);
     const replyTo = outgoing.quoteOf(context, chat, reply_to);
-    const first = await attach(context, base64 ? { base64, fileName: basename(path) } : { path }, type);
+    const first = await attach(context, base64 ? bytesNamed(path, base64) : { path }, type);
     checkExtras(first, { caption, viewOnce });
     const others: Attachment[] = [];
     for (const another of more_paths) others.push(await attach(context, { path: another }, type));
