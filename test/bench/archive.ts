@@ -1,0 +1,174 @@
+// Search, reads and history storage on a small and a large account, beside the usual ways of doing the same.
+// Ours are timed through MCP stdio, and the baselines in this process.
+//   npm run build && node --max-old-space-size=4096 --import tsx test/bench/archive.ts [LARGE [QUERIES_OF_EACH_KIND]]
+import assert from 'node:assert/strict';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fold } from '../../core/archive/fold.ts';
+import { Archive } from '../../core/archive/index.ts';
+import { markOf } from '../../core/archive/marks.ts';
+import { termsOf } from '../../core/archive/search.ts';
+import { accountPaths } from '../../core/data-directory.ts';
+import { eventually, Rig } from '../support/harness.ts';
+import { Baselines } from './archive-baselines.ts';
+import { type Corpus, corpus } from './archive-corpus.ts';
+import { queryMix } from './archive-queries.ts';
+
+const SMALL = 10_000;
+const [LARGE = 1_000_000, EACH = 30] = process.argv.slice(2).map(Number);
+const SYNCED = Math.min(LARGE, 100_000);
+const PAGE = 20;
+
+async function timed(work: () => unknown): Promise<number> {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+const percentile = (times: number[], share: number) =>
+  times.toSorted((a, b) => a - b)[Math.floor(times.length * share)]!;
+const round = (value: number) => Number(value.toPrecision(3));
+
+/** A linked account with the corpus in its archive, served over MCP. */
+async function account(data: Corpus) {
+  const rig = await Rig.linked({ history: [] });
+  await rig.release();
+  const path = accountPaths(rig.dataDir).archive;
+  const archive = new Archive(path);
+  archive.db.claim({ epoch: archive.db.epoch, assertHeld() {} });
+  const storeMs = await timed(() => archive.applyInSlices(data.updates));
+  const compactMs = await timed(() => eventually(() => markOf(archive.db, 'index compaction') === 0, 120_000));
+  archive.close();
+  const baselines = new Baselines(join(rig.root, 'baselines.db'));
+  const baselineStoreMs = await timed(() => baselines.store(data.updates));
+  const mcp = await rig.mcp();
+  await eventually(async () => (await mcp.call('status')).state === 'online');
+  return { rig, mcp, data, baselines, storeMs, compactMs, baselineStoreMs, bytes: statSync(path).size };
+}
+type Account = Awaited<ReturnType<typeof account>>;
+
+async function searches({ mcp, data, baselines }: Account): Promise<void> {
+  for (const { query, chat } of queryMix(data, 20, 99)) await mcp.raw('search_messages', { query, chat });
+  const queries = queryMix(data, EACH, Date.now() % 1000);
+  const rows = [];
+  for (const { kind, ...input } of queries) {
+    let result: any;
+    const ours = await timed(async () => (result = await mcp.call('search_messages', input)));
+    rows.push({ kind, input, result, ours, words: 0, scan: 0 });
+  }
+  for (const row of rows) row.words = await timed(() => baselines.words(row.input, PAGE));
+  for (const row of rows) row.scan = await timed(() => baselines.scan(row.input, PAGE));
+
+  const everything = data.chats
+    .flatMap(({ messages }) =>
+      messages.map(({ id, chat, at, text, media }) => ({
+        id,
+        chat,
+        at,
+        text: `${fold(text)}\n${media?.fileName ?? ''}`,
+      })),
+    )
+    .sort((a, b) => b.at - a.at);
+  for (const { input, result } of rows) {
+    const [term] = termsOf(input.query);
+    const expected = everything.filter(
+      ({ chat, text }) => (!input.chat || chat === input.chat) && text.includes(term!),
+    );
+    assert.deepEqual(
+      result.results.map(({ id }: any) => id),
+      expected.slice(0, PAGE).map(({ id }) => id),
+      input.query,
+    );
+  }
+
+  const table: Record<string, Record<string, number>> = {};
+  for (const kind of [...new Set(rows.map((row) => row.kind))].sort().concat('all')) {
+    const of = (who: 'ours' | 'words' | 'scan', share: number) =>
+      round(
+        percentile(
+          rows.filter((row) => kind === 'all' || row.kind === kind).map((row) => row[who]),
+          share,
+        ),
+      );
+    table[kind] = {
+      'ours p50': of('ours', 0.5),
+      'ours p95': of('ours', 0.95),
+      'bm25 p50': of('words', 0.5),
+      'bm25 p95': of('words', 0.95),
+      'LIKE p50': of('scan', 0.5),
+    };
+  }
+  console.table(table);
+  const all = table.all!;
+  console.log(
+    `p95 against bm25: ${round(all['bm25 p95']! / all['ours p95']!)}x; median against LIKE: ${round(all['LIKE p50']! / all['ours p50']!)}x.`,
+  );
+  console.log(`All ${rows.length} results equal a scan's.`);
+}
+
+/** The two accounts take turns, so that both meet the same load. */
+async function reads(accounts: Account[]): Promise<void> {
+  const table: Record<string, object> = {};
+  for (const tool of ['read_messages', 'list_chats', 'inbox']) {
+    const times = accounts.map((): number[] => []);
+    for (let turn = 0; turn < 300; turn++) {
+      for (const [index, { mcp, data }] of accounts.entries()) {
+        const input = tool === 'read_messages' ? { chat: data.chats[turn % 20]!.jid } : {};
+        times[index]!.push(await timed(async () => assert.ok(!(await mcp.raw(tool, input)).isError)));
+      }
+    }
+    const [small, large] = times.map((all) => percentile(all.slice(100), 0.5));
+    table[tool] = {
+      [`${SMALL} messages`]: round(small!),
+      [`${LARGE} messages`]: round(large!),
+      ratio: round(large! / small!),
+    };
+  }
+  console.table(table);
+}
+
+/** A real pairing. The reader is a process of its own, as the sandbox keeps this one busy. */
+async function readsDuringSync(): Promise<void> {
+  const history = corpus(SYNCED).chats.flatMap(({ jid, messages }) =>
+    messages.map(({ at, text, fromMe, sender }) => ({
+      chat: jid,
+      at,
+      text,
+      fromMe,
+      from: jid.endsWith('@g.us') && !fromMe ? sender : undefined,
+    })),
+  );
+  const rig = await Rig.unlinked({ history });
+  await rig.daemon();
+  const reader = rig.script(`
+    import { setTimeout as sleep } from 'node:timers/promises';
+    import { listChats } from 'whatsapp-mcp';
+    for (;; await sleep(Math.random() * 40)) {
+      const began = performance.now();
+      const result = await listChats().catch(() => undefined);
+      if (result?.count) console.log(performance.now() - began);
+    }`);
+  await rig.pair();
+  const times = reader.stdout.trim().split('\n').map(Number);
+  const at = (share: number) => round(percentile(times, share));
+  console.log(`${times.length} reads while ${SYNCED} messages synced: p50 ${at(0.5)} ms, p95 ${at(0.95)} ms.`);
+  await rig.stop();
+}
+
+await readsDuringSync();
+const accounts = [];
+for (const size of [SMALL, LARGE]) {
+  const made = await account(corpus(size));
+  accounts.push(made);
+  const rate = (ms: number) => round((size / ms) * 1000);
+  console.log(
+    `\n${size} messages, ${round(made.bytes / size)} bytes each. Stored a second: ${rate(made.storeMs)}, against ${rate(made.baselineStoreMs)}`,
+    `for the word index (${round(made.baselineStoreMs / made.storeMs)}x). Index compacted ${round(made.compactMs / 1000)} s later. Times in ms:`,
+  );
+  await searches(made);
+}
+await reads(accounts);
+for (const { rig, baselines } of accounts) {
+  baselines.db.close();
+  await rig.stop();
+}
