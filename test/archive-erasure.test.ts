@@ -163,3 +163,26 @@ test('a synced message replaces one imported copy, and an import can be taken ba
   assert.deepEqual(ids(), ['s1', 's3']);
   assert.equal(archive.apply([imported[1]!]), 1);
 });
+
+test('what the phone keeps stays: starred messages through a clearing, and kept ones past their time', (t) => {
+  const archive = openArchive();
+  const expiresAt = Date.now() + 60_000;
+  const keep = (target: string, kept: boolean, at: number): Update => ({ ...envelope, kind: 'keep', target, kept, at });
+  const updates: Update[] = [
+    ...['plain', 'starred'].map((id) => message(ANA, id, second(0), id)),
+    { kind: 'star', chat: ANA, id: 'starred', starred: true },
+    { kind: 'clear', chat: ANA, until: second(1), keepStarred: true },
+    keep('kept', true, second(3)),
+    ...['kept', 'unkept'].map((id) => message(ANA, id, second(2), id, { expiresAt })),
+    keep('unkept', true, second(3)),
+    keep('unkept', false, second(4)),
+  ];
+  archive.apply(updates);
+  t.mock.timers.enable({ apis: ['Date'], now: expiresAt + 1 });
+  archive.start();
+  archive.apply(updates);
+  assert.deepEqual(
+    reader(archive)('read_messages', { chat: ANA }).messages.map(({ id }: any) => id),
+    ['starred', 'kept'],
+  );
+});

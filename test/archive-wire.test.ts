@@ -59,7 +59,8 @@ describe('an agent on a paired account', () => {
   });
 
   test('a sender in a group shows under the name saved for their number, even if it is saved later', async () => {
-    await receive({ from: EVE, group: 'Book Club', text: 'hello', name: 'evie', addressing: 'lid' });
+    rig.sandbox.addContact({ phone: EVE, pushName: 'evie' });
+    await receive({ from: EVE, group: 'Book Club', text: 'hello', addressing: 'lid' });
     const senders = async () =>
       (await call('read_messages', { chat: 'book club' })).messages
         .filter(({ type }: any) => type === 'text')
@@ -143,7 +144,7 @@ test('what is too old, or in a chat that is never archived, reaches no file', as
   const rig = await Rig.linked({
     config: { archive: { retentionDays: 30, neverArchive: ['+1 202 555 0102'] } },
     history: [
-      { chat: ANA, at: Date.now() - 31 * 86_400_000, text: 'stale-words' },
+      { chat: ANA, at: '2020-01-01', text: 'stale-words' },
       { chat: ANA, at: Date.now() - 60_000, text: 'fresh-words' },
       { chat: BEN, at: Date.now() - 60_000, text: 'private-words' },
     ],
@@ -161,7 +162,7 @@ test('what is too old, or in a chat that is never archived, reaches no file', as
 test('an archive in memory answers reads and leaves no text on the disk', async (t) => {
   const rig = await Rig.linked({
     config: { archive: { memoryOnly: true } },
-    history: [{ chat: ANA, at: Date.now() - 60_000, text: 'synced-words' }],
+    history: [{ chat: ANA, at: '2020-01-01', text: 'synced-words' }],
   });
   t.after(() => rig.stop());
   await rig.sandbox.incoming({ from: ANA, text: 'live-words' });

@@ -3,7 +3,7 @@ import { blank, dropAmendment, dropAmendments, erase, eraseQuotedCopies, reportE
 import { head } from './fold.ts';
 import { roleOf } from './members.ts';
 import { aliasesOf, jidOf, type Peer } from './peers.ts';
-import type { AmendmentRow, MessageRow } from './rows.ts';
+import { type AmendmentRow, extraOf, isSet, type MessageRow } from './rows.ts';
 import type { Amendment, SealedAmendment } from './updates.ts';
 
 type NewRow = Omit<AmendmentRow, 'key' | 'pending'>;
@@ -14,10 +14,12 @@ interface Edit {
 
 /** Longer than any emoji. */
 const MAX_REACTION_LENGTH = 32;
-const TAKES_EFFECT_LATER = new Set(['edit', 'revoke', 'remove', 'sealed']);
+const TAKES_EFFECT_LATER = new Set(['edit', 'revoke', 'remove', 'sealed', 'keep']);
 
 export function amend(batch: Batch, amendment: Amendment): void {
   const chat = batch.store.peers.address(amendment.chat).peer;
+  // The channel's journal has held the text, whether or not it is stored here.
+  batch.needsScrub ||= amendment.kind === 'edit';
   if (batch.retention.excludes(chat)) return;
   if (record(batch, rowOf(batch, amendment))) settle(batch, chat, amendment.target);
 }
@@ -41,6 +43,8 @@ function rowOf({ store }: Batch, amendment: Amendment): NewRow {
       };
     case 'reaction':
       return { ...row, value: head(amendment.emoji, MAX_REACTION_LENGTH) };
+    case 'keep':
+      return { ...row, value: amendment.kept ? 'kept' : '' };
     case 'vote':
       return { ...row, value: amendment.optionHashes.join() };
     case 'sealed':
@@ -115,6 +119,7 @@ export function settle(batch: Batch, chat: Peer, target: string): void {
       store.db.run('UPDATE amendments SET pending = 0 WHERE key = ?', revoke.key);
     } else if (message.type !== 'deleted' && message.type !== 'undecryptable') {
       for (const edit of edits) if (wrote(batch, edit.author, message)) applyEdit(batch, edit, message);
+      applyKeep(batch, message, isSet(amendments, 'keep'));
     }
   }
 
@@ -160,6 +165,15 @@ function applyEdit(batch: Batch, edit: AmendmentRow, message: MessageRow): void 
   });
   reportErased(batch, message);
   logMessageEvent(batch, 'message.edited', message, { at: edit.at });
+}
+
+function applyKeep(batch: Batch, message: MessageRow, kept: boolean): void {
+  const { keptPast } = extraOf(message);
+  const expiry = message.expiresAt ?? keptPast;
+  if (expiry === undefined || kept === (message.expiresAt === null)) return;
+  batch.store.patch(message, { keptPast: kept ? expiry : undefined });
+  batch.store.setExpiry(message, kept ? null : expiry);
+  if (!kept) batch.nextDue = Math.min(batch.nextDue, expiry);
 }
 
 function open(batch: Batch, row: AmendmentRow, message: MessageRow): boolean {

@@ -20,6 +20,7 @@ export function applyUpdate(batch: Batch, update: Update): void {
     case 'revoke':
     case 'reaction':
     case 'vote':
+    case 'keep':
     case 'sealed':
       return amend(batch, update);
     case 'delivery':
@@ -111,10 +112,11 @@ function markRead(batch: Batch, { chat, at, ids = [] }: UpdateOf<'read'>): void 
   if (peer.state.unread !== before) logEvent(batch, { type: 'chat.changed', chat: id, data: { fields: ['unread'] } });
 }
 
-function clearChat(batch: Batch, { chat, until, removeChat }: UpdateOf<'clear'>): void {
+function clearChat(batch: Batch, { chat, until, removeChat, keepStarred }: UpdateOf<'clear'>): void {
   const { store } = batch;
   const { id, peer } = store.peers.address(chat);
-  const changed = store.peers.update(peer, { clearedUntil: Math.max(until, peer.state.clearedUntil ?? 0) });
+  const field = keepStarred ? 'unstarredClearedUntil' : 'clearedUntil';
+  const changed = store.peers.update(peer, { [field]: Math.max(until, peer.state[field] ?? 0) });
   readUpTo(store, peer, { at: until });
   eraseUnwanted(batch, peer);
   if (removeChat && (peer.state.lastSeq ?? 0) <= lastSeqAt(until)) store.peers.update(peer, { listed: false });

@@ -1,6 +1,6 @@
 import type { Batch } from './batch.ts';
 import { jidOf, type Peer } from './peers.ts';
-import { extraOf, lastSeqAt, MESSAGE_COLUMNS, type MessageRow } from './rows.ts';
+import { extraOf, isSet, lastSeqAt, MESSAGE_COLUMNS, type MessageRow } from './rows.ts';
 import { countErasure } from './unread.ts';
 
 /** A backlog is erased in turns that let reads through. They do not see it meanwhile. */
@@ -50,14 +50,33 @@ export function dropAmendment(batch: Batch, key: number): void {
   batch.needsScrub = true;
 }
 
-/** Erases what a chat holds against its clearing or the owner's settings: a turn's worth now, the rest by the sweep. */
+/** Whether a message was cleared from its chat, or falls under the owner's settings. */
+export function isUnwanted(
+  { store, retention, now }: Batch,
+  chat: Peer,
+  { id, at }: Pick<MessageRow, 'id' | 'at'>,
+): boolean {
+  if (!retention.keeps(chat, at, now)) return true;
+  return at <= (chat.state.unstarredClearedUntil ?? -1) && !isSet(store.amendments(chat, id), 'star');
+}
+
+/** Erases a turn's worth of a chat's unwanted messages, and leaves the rest to the sweep. */
 export function eraseUnwanted(batch: Batch, chat: Peer): void {
   const { store } = batch;
-  const until = batch.retention.excludes(chat) ? Number.MAX_SAFE_INTEGER : chat.state.clearedUntil;
-  if (until === undefined) return;
-  const rows = store.page(chat, 0, lastSeqAt(until), 'ASC', ROWS_A_TURN).filter(({ at }) => at <= until);
+  const { clearedUntil = -1, unstarredClearedUntil = -1 } = chat.state;
+  const until = batch.retention.excludes(chat)
+    ? Number.MAX_SAFE_INTEGER
+    : Math.max(clearedUntil, unstarredClearedUntil);
+  if (until < 0) return;
+  const rows: MessageRow[] = [];
+  for (let low: number | undefined = 0; low !== undefined && rows.length < ROWS_A_TURN;) {
+    const page = store.page(chat, low, lastSeqAt(until), 'ASC', ROWS_A_TURN);
+    rows.push(...page.filter((row) => isUnwanted(batch, chat, row)));
+    const last: MessageRow | undefined = page[ROWS_A_TURN - 1];
+    low = last && last.seq + 1;
+  }
   for (const row of rows) erase(batch, row);
-  const more = rows.length === ROWS_A_TURN;
+  const more = rows.length >= ROWS_A_TURN;
   store.peers.update(chat, { erasing: more || undefined });
   if (more) batch.nextDue = 0;
   for (const { id } of chat.addresses) {

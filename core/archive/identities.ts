@@ -50,8 +50,9 @@ function sharedIds({ store }: Batch, a: Peer, b: Peer): string[] {
 }
 
 function mergedState(a: PeerState, b: PeerState): PeerState {
-  const latest = (field: 'lastSeq' | 'lastActivityAt' | 'readAt' | 'countedAt' | 'clearedUntil') =>
-    a[field] === undefined || b[field] === undefined ? (a[field] ?? b[field]) : Math.max(a[field], b[field]);
+  const latest = (
+    field: 'lastSeq' | 'lastActivityAt' | 'readAt' | 'countedAt' | 'clearedUntil' | 'unstarredClearedUntil',
+  ) => (a[field] === undefined || b[field] === undefined ? (a[field] ?? b[field]) : Math.max(a[field], b[field]));
   const union = (field: 'labels' | 'liveFields') =>
     (a[field] || b[field]) && [...new Set([...(a[field] ?? []), ...(b[field] ?? [])])];
   const liveOnlyInB = Object.entries(b).filter(
@@ -71,6 +72,7 @@ function mergedState(a: PeerState, b: PeerState): PeerState {
     readAt: latest('readAt'),
     countedAt: latest('countedAt'),
     clearedUntil: latest('clearedUntil'),
+    unstarredClearedUntil: latest('unstarredClearedUntil'),
     labels: union('labels'),
     liveFields: union('liveFields'),
   };

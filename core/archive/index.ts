@@ -190,7 +190,8 @@ export class Archive extends EventEmitter<Hooks> {
         quiet,
         erased: [],
         reidentified: new Set(),
-        needsScrub: false,
+        // An archive in memory must leave nothing in the channel's journal either.
+        needsScrub: this.db.path === ':memory:',
         logged: false,
         stored: 0,
         nextDue: Infinity,

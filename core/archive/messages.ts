@@ -1,10 +1,10 @@
 import { DAY_MS } from '../time.ts';
 import { flag, settle, wrote } from './amendments.ts';
 import { type Batch, logEvent, logMessageEvent } from './batch.ts';
-import { blank, dropAmendments, eraseQuotedCopies, reportErased } from './erasure.ts';
+import { blank, dropAmendments, eraseQuotedCopies, isUnwanted, reportErased } from './erasure.ts';
 import { replaceImportedCopy } from './imported.ts';
 import type { Peer } from './peers.ts';
-import { DELIVERY_STATES, extraOf, type MessageRow } from './rows.ts';
+import { DELIVERY_STATES, extraOf, isSet, type MessageRow } from './rows.ts';
 import type { Content, Envelope } from './store.ts';
 import { canBeUnread, countArrival, countErasure } from './unread.ts';
 import type { MessageState, NewMessage } from './updates.ts';
@@ -17,12 +17,16 @@ export function addMessage(batch: Batch, message: NewMessage): void {
   // A time that no calendar holds would break every read of its chat, and one far ahead would pin it to the top.
   const at = message.at >= 0 && message.at < now + YEAR_MS ? message.at : now;
   const { id: chatAddress, peer: chat } = store.peers.address(message.chat);
-  if (!batch.retention.keeps(chat, at, now)) {
+  const amendments = store.amendments(chat, id);
+  const expired = expiresAt !== null && expiresAt <= now && !isSet(amendments, 'keep');
+  if (expired || isUnwanted(batch, chat, { id, at }) || amendments.some(({ kind }) => kind === 'remove')) {
+    // The channel's journal has held the text.
+    batch.needsScrub = true;
+    if (expired) return flag(batch, chatAddress, id, 'remove');
     if (batch.retention.excludes(chat)) store.peers.update(chat, { listed: true });
     eraseQuotedCopies(batch, id);
     return dropAmendments(batch, chat, id);
   }
-  if (expiresAt !== null && expiresAt <= now) return flag(batch, chatAddress, id, 'remove');
 
   const sender = store.peers.address(message.sender).id;
   const envelope = { chat: chatAddress, id, sender, fromMe: Number(message.fromMe), at, expiresAt };
@@ -35,11 +39,10 @@ export function addMessage(batch: Batch, message: NewMessage): void {
   if (twin) {
     const wasUnreadable = twin.type === 'undecryptable';
     combine(batch, twin, content, expiresAt);
+    batch.needsScrub ||= twin.text !== content.text;
     if (live && wasUnreadable && twin.type !== 'undecryptable') logArrival(batch, envelope, type);
     return settle(batch, chat, id);
   }
-  const amendments = store.amendments(chat, id);
-  if (amendments.some(({ kind }) => kind === 'remove')) return;
   if (namesakes.length > 0) store.db.run('INSERT OR IGNORE INTO contested VALUES (?, ?)', chatAddress, id);
   if (message.source === 'import') store.peers.update(chat, { hasImports: true });
   else if (chat.state.hasImports) replaceImportedCopy(batch, chat, envelope, content);
@@ -93,8 +96,7 @@ function progress({ type, extra }: Content): number {
 function combine(batch: Batch, row: MessageRow, other: Content, expiresAt: number | null): void {
   const { store } = batch;
   const held = store.contentOf(row);
-  if (expiresAt !== null && row.expiresAt === null)
-    store.db.run('UPDATE messages SET expires_at = ? WHERE seq = ?', expiresAt, row.seq);
+  if (expiresAt !== null && row.expiresAt === null) store.setExpiry(row, expiresAt);
   if (progress(other) > progress(held)) {
     if (other.type === 'deleted') return blank(batch, row);
     store.rewrite(row, other);

@@ -19,6 +19,7 @@ export interface PeerState extends ChatFields {
   /** The time of the latest snapshot that gave an unread count. */
   countedAt?: number;
   clearedUntil?: number;
+  unstarredClearedUntil?: number;
   /** Not all of what was cleared is erased yet. */
   erasing?: boolean;
   hasImports?: boolean;

@@ -9,6 +9,7 @@ import {
   DELIVERY_STATES,
   type Extra,
   extraOf,
+  isSet,
   type MessageRow,
   type StoredMessage,
 } from './rows.ts';
@@ -212,7 +213,7 @@ export class Renderer {
         return { option, votes: voters.length, voters: names(voters) };
       });
     }
-    if (latest('star').some(([, value]) => value)) message.starred = true;
+    if (isSet(amendments, 'star')) message.starred = true;
     const sealed = amendments.filter(({ kind }) => kind === 'sealed');
     const unreadable = new Set(sealed.filter(({ value }) => value === 'vote').map(({ author }) => peers.of(author)))
       .size;

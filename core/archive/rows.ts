@@ -38,6 +38,8 @@ export interface Extra extends Pick<
   'media' | 'quote' | 'mentions' | 'forwarded' | 'pollOptions' | 'details' | 'delivery' | 'importId'
 > {
   editedAt?: number;
+  /** When it would have expired, had nobody kept it. */
+  keptPast?: number;
   transcript?: string;
 }
 
@@ -63,13 +65,19 @@ export interface AmendmentRow {
   target: string;
   chat: number;
   /** `remove` is the tombstone of a message that left no row behind. */
-  kind: 'edit' | 'revoke' | 'remove' | 'reaction' | 'vote' | 'sealed' | 'star';
+  kind: 'edit' | 'revoke' | 'remove' | 'reaction' | 'vote' | 'sealed' | 'star' | 'keep';
   author: number;
   at: number;
   /** Whether a message, an alias or a member list that comes later may still make it take effect. */
   pending: number;
   value: string;
   bytes: Uint8Array | null;
+}
+
+/** Whether the latest star or keep is on. */
+export function isSet(amendments: AmendmentRow[], kind: 'star' | 'keep'): boolean {
+  const ofKind = amendments.filter((amendment) => amendment.kind === kind);
+  return Boolean(ofKind.sort((a, b) => b.at - a.at || b.key - a.key)[0]?.value);
 }
 
 export const DELIVERY_STATES: DeliveryState[] = ['accepted', 'delivered', 'read'];

@@ -115,6 +115,10 @@ export class Store {
     this.rewrite(row, { ...content, extra: { ...content.extra, ...changes } });
   }
 
+  setExpiry(row: MessageRow, expiresAt: number | null): void {
+    this.db.run('UPDATE messages SET expires_at = ? WHERE seq = ?', (row.expiresAt = expiresAt), row.seq);
+  }
+
   delete(row: MessageRow): void {
     this.index.remove(this.#indexed(row));
     this.db.run('DELETE FROM messages WHERE seq = ?', row.seq);

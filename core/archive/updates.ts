@@ -90,6 +90,8 @@ export type Amendment = AmendmentBase &
     | { kind: 'edit'; text: string; mentions?: string[]; raw?: Uint8Array }
     /** By the author, or in a group by an admin. */
     | { kind: 'revoke' }
+    /** "Keep in chat", which stops a disappearing message from expiring. */
+    | { kind: 'keep'; kept: boolean }
     /** An empty emoji takes the reaction back. */
     | { kind: 'reaction'; emoji: string }
     /** The hex SHA-256 of each chosen option's name. */
@@ -113,7 +115,7 @@ export type MessageState =
   /** Deleted on the owner's devices only. */
   | { kind: 'remove'; chat: string; id: string }
   /** Erases the chat's messages up to `until`, late history included. */
-  | { kind: 'clear'; chat: string; until: number; removeChat?: boolean };
+  | { kind: 'clear'; chat: string; until: number; removeChat?: boolean; keepStarred?: boolean };
 
 export interface GroupMember {
   jid: string;

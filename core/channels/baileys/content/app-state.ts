@@ -40,12 +40,15 @@ function endOf(range: proto.SyncActionValue.ISyncActionMessageRange | null | und
  * Clears, deletions and reads of a whole chat. Baileys' events leave out how far each reaches, and a change that
  * arrives late must spare the messages that came after it.
  */
-export function updatesFromSyncAction({ syncAction: { value }, index: [, jid] }: ChatMutation): Update[] {
+export function updatesFromSyncAction({ syncAction: { value }, index: [, jid, withStarred] }: ChatMutation): Update[] {
   if (!value || !jid) return [];
   const { clearChatAction: clear, deleteChatAction: remove, markChatAsReadAction: read } = value;
   const action = clear ?? remove ?? (read?.read ? read : undefined);
   if (!action) return [];
   const chat = bareJid(jid);
   const until = endOf(action.messageRange, asMilliseconds(numberOf(value.timestamp)));
-  return [read ? { kind: 'read', chat, at: until } : { kind: 'clear', chat, until, removeChat: Boolean(remove) }];
+  if (read) return [{ kind: 'read', chat, at: until }];
+  return [
+    { kind: 'clear', chat, until, removeChat: Boolean(remove), keepStarred: Boolean(clear) && withStarred === '0' },
+  ];
 }

@@ -98,6 +98,11 @@ function rowlessUpdates(info: WAMessage, envelope: Envelope, content: proto.IMes
     if (envelope.source !== 'live') return [notice];
     return [notice, { kind: 'chat', jid: envelope.chat, fields: { timerSeconds }, live: true }];
   }
+  const { key, keepType } = content.keepInChatMessage ?? {};
+  if (key?.id) {
+    const { chat, sender: author, at } = envelope;
+    return [{ kind: 'keep', chat, target: key.id, author, at, kept: keepType === proto.KeepType.KEEP_FOR_ALL }];
+  }
   const amendment = amendmentOf(content, envelope);
   if (!amendment) return [];
   if (envelope.source === 'live' || !protocol?.editedMessage) return [amendment];
