@@ -53,7 +53,8 @@ test('JSON Lines holds each message as a read returns it, in a private file', as
     messages(),
   );
   assert.equal(statSync(path).mode & 0o777, 0o600);
-  assert.equal((await run('jsonl', { window: { since: Date.parse('2023-01-15') } })).messages, 3);
+  await assert.rejects(run('jsonl'), { code: 'file_exists' });
+  assert.equal((await run('md', { window: { since: Date.parse('2023-01-15') } })).messages, 3);
 });
 
 test('no CSV cell starts a formula', async (t) => {
@@ -95,6 +96,6 @@ test('an export that is cut short leaves no file', async (t) => {
   const { run, dir, write } = setUp(t);
   const stop = new AbortController();
   const mediaFile = async () => (stop.abort(), write('a.jpg', 'x'));
-  await assert.rejects(run('csv', { signal: stop.signal, mediaFile }), { name: 'AbortError' });
+  await assert.rejects(run('csv', { signal: stop.signal, mediaFile }), { code: 'cancelled' });
   assert.deepEqual(readdirSync(dir), ['a.jpg', 'accounts']);
 });

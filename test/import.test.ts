@@ -154,7 +154,7 @@ test('a dry run, a broken line, a damaged attachment and a cancelled run all lea
   const stop = new AbortController();
   const progress = ({ step }) => step === 'Importing' && stop.abort();
   await assert.rejects(importChat(history, { ...into, path }, { signal: stop.signal, progress }), {
-    name: 'AbortError',
+    code: 'cancelled',
   });
   writeFileSync(path, readFileSync(path, 'latin1').replace('SOUND', 'BROKE'), 'latin1');
   await assert.rejects(importChat(history, { ...into, path }), /"b.jpg" in it is damaged/);

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { createWriteStream, rmSync } from 'node:fs';
+import { createWriteStream, existsSync, rmSync } from 'node:fs';
 import { mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -53,6 +53,10 @@ export async function dropFileIfUnused({ archive, paths }: History, message: New
   if (!path || heldNear(archive, message).some(({ media }) => media?.locator === locator)) return false;
   await rm(path, { force: true });
   return true;
+}
+
+export function refuseExisting(path: string, next: string): void {
+  if (existsSync(path)) throw new WhatsAppError('file_exists', `${path} exists already.`, next);
 }
 
 /** Writes a private file that appears whole or not at all. */

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { WhatsAppError } from '../errors.ts';
 
 const TURN_MS = 15;
 
@@ -6,10 +7,14 @@ const TURN_MS = 15;
 export function pace(signal?: AbortSignal): () => Promise<void> | undefined {
   let turnStarted = performance.now();
   return () => {
-    signal?.throwIfAborted();
+    stopIfCancelled(signal);
     if (performance.now() - turnStarted < TURN_MS) return undefined;
     return setImmediate().then(() => {
       turnStarted = performance.now();
     });
   };
+}
+
+export function stopIfCancelled(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new WhatsAppError('cancelled', 'It was cancelled.', 'It is safe to run it again.');
 }

@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
-import { messageOf, WhatsAppError } from '../errors.ts';
+import { codeOf, messageOf, WhatsAppError } from '../errors.ts';
 
 export const ZIP_LIMITS = {
   entries: 500_000,
@@ -41,7 +41,7 @@ export async function openZip(path: string): Promise<Zip> {
 
   // Phones write names in UTF-8 without always saying so, and yauzl would then read them as CP437.
   const zip = await yauzl.openPromise(path, { autoClose: false, decodeStrings: false }).catch((error: unknown) => {
-    throw explain(error);
+    throw codeOf(error) ? explain(error) : refuse('it is not a ZIP file, or it is cut short');
   });
   try {
     if (zip.entryCount > ZIP_LIMITS.entries) throw refuse(`it holds more than ${ZIP_LIMITS.entries} files`);

@@ -4,6 +4,7 @@ import { appendFileSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createBackup } from '../../core/transfer/backup/create.ts';
 import { restoreBackup } from '../../core/transfer/backup/restore.ts';
 import { readChatFile } from '../../core/transfer/chat-file/index.ts';
@@ -20,24 +21,18 @@ const rows = [];
 async function measure<Result>(step: string, messages: number, work: () => Promise<Result>): Promise<Result> {
   globalThis.gc?.();
   const delay = monitorEventLoopDelay({ resolution: 5 });
-  const heapBefore = process.memoryUsage().heapUsed;
-  let heap = heapBefore;
-  const sample = () => (heap = Math.max(heap, process.memoryUsage().heapUsed));
-  const sampler = setInterval(sample, 50);
   delay.enable();
+  await sleep(10);
   const began = performance.now();
   const result = await work();
   const seconds = (performance.now() - began) / 1000;
-  sample();
-  await new Promise((done) => setTimeout(done, 10));
-  clearInterval(sampler);
+  await sleep(10);
   delay.disable();
   rows.push({
     step,
     messages,
     seconds: Number(seconds.toFixed(2)),
     'per second': Math.round(messages / seconds),
-    'heap growth, MB': Math.round((heap - heapBefore) / 1e6),
     'longest stall, ms': Math.round(delay.max / 1e6),
   });
   return result;
@@ -54,7 +49,9 @@ for (const count of [40_000, 400_000]) {
 
   await measure('check and parse', count, async () => {
     const file = await readChatFile(await openChatSource(path), request);
-    for await (const batch of file.messages()) void batch;
+    let parsed = 0;
+    for await (const batch of file.messages()) parsed += batch.length;
+    return parsed;
   });
   if (peer)
     await measure(
@@ -76,6 +73,11 @@ for (const count of [40_000, 400_000]) {
   await measure('backup', count, () => createBackup(history, backup));
   await measure('restore', count, () => restoreBackup(open(null), backup));
   await measure('undo', count, () => undoImport(history.archive, importId));
+  // Collecting garbage takes time, so what an import really holds on to is measured in a run of its own.
+  const held = [];
+  const progress = () => held.push(held.length % 10 === 0 ? (globalThis.gc?.(), process.memoryUsage().heapUsed) : 0);
+  await importChat(open(), request, { progress });
+  console.log(`${count} messages: an import holds at most ${Math.round((Math.max(...held) - held[0]) / 1e6)} MB`);
   for (const cleanUp of cleanUps) cleanUp();
 }
 console.table(rows);

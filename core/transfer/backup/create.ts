@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { Readable } from 'node:stream';
 import yazl from 'yazl';
 import type { AccountPaths } from '../../data-directory.ts';
-import { codeOf, WhatsAppError } from '../../errors.ts';
+import { codeOf } from '../../errors.ts';
 import { DatabaseSync } from '../../storage/sqlite.ts';
-import { filesUnder, type History, inChunks, type Job, writeWhole } from '../files.ts';
+import { filesUnder, type History, inChunks, type Job, refuseExisting, writeWhole } from '../files.ts';
 import { listImports } from '../import/record.ts';
 import { pace } from '../pace.ts';
 import { dumpMarks, dumpMessages, dumpPeers } from './dump.ts';
@@ -24,7 +24,7 @@ export async function createBackup(
   { path, withKeys = false }: BackupRequest,
   job: Job = {},
 ) {
-  if (existsSync(path)) throw new WhatsAppError('file_exists', `${path} already exists.`, 'Choose another name.');
+  refuseExisting(path, 'Choose a new name.');
   const total = archive.db.get<{ count: number }>('SELECT count(*) AS count FROM messages')?.count ?? 0;
   const breathe = pace(job.signal);
   const zip = new yazl.ZipFile();

@@ -51,7 +51,7 @@ export function* dumpMessages({ db }: Archive, imported: boolean): Generator<Upd
     const fromMe = Boolean(row.fromMe);
     yield {
       kind: 'message',
-      message: { ...extra, chat, id, sender, fromMe, at, type, text, source, secret, raw, expiresAt },
+      message: { chat, id, sender, fromMe, at, type, text, source, secret, raw, expiresAt, ...extra },
     };
     if (editedAt !== undefined) {
       yield { kind: 'edit', chat, target: id, author: sender, at: editedAt, text, mentions: extra.mentions, raw };

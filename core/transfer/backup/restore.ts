@@ -9,7 +9,7 @@ import { phoneOf } from '../../phone.ts';
 import { dropFileIfUnused, heldNear, type History, type Job, writeWhole } from '../files.ts';
 import { type ImportRecord, recordImport } from '../import/record.ts';
 import { Twins } from '../import/twins.ts';
-import { pace } from '../pace.ts';
+import { pace, stopIfCancelled } from '../pace.ts';
 import { openZip, type PackedFile, type Zip } from '../zip.ts';
 import { dumpPeers, type PeerRecord } from './dump.ts';
 import { FOLDERS, FORMAT, manifestSchema, PARTS, readRecords } from './layout.ts';
@@ -71,7 +71,7 @@ async function readThrough({ files }: Zip, { signal, progress }: Job): Promise<v
   let done = 0;
   for (const file of files.values()) {
     for await (const chunk of file.read()) {
-      signal?.throwIfAborted();
+      stopIfCancelled(signal);
       progress?.({ step: 'Checking', done: (done += chunk.length), total });
     }
   }

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
-import { dayAndTime, type Format, remarksOn } from './format.ts';
+import type { Message } from '../../archive/index.ts';
+import { dayAndTime, flagsOf, type Format, remarksOn } from './format.ts';
 
 /** The page runs nothing and fetches nothing, whatever it holds. */
 const POLICY = "default-src 'none'; img-src data:; media-src data:; style-src 'unsafe-inline'";
@@ -21,8 +22,18 @@ const SHOWN = /^(?:image\/(?:jpeg|png|gif|webp)|(?:audio|video)\/[a-z0-9]+)(?=;|
 
 export function html(): Format {
   let lastDay = '';
+  const opening = (message: Message) => {
+    const [day, time] = dayAndTime(message);
+    const heading = day === lastDay ? '' : `<h2>${(lastDay = day)}</h2>\n`;
+    const side = message.type === 'notice' ? 'notice' : message.fromMe ? 'mine' : 'theirs';
+    const when = `<time datetime="${message.timestamp}">${time}</time> ${flagsOf(message)}`;
+    return `${heading}<article class="${side}"><header><bdi>${escape(message.sender)}</bdi> ${when}</header>`;
+  };
+  const closing = (message: Message) => {
+    const remarks = remarksOn(message).map((remark) => `<small dir="auto">${escape(remark)}</small>`);
+    return `<p dir="auto">${escape(message.text)}</p>${remarks.join('')}</article>\n`;
+  };
   return {
-    embedsMedia: true,
     head: (chatName) => `<!doctype html>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
@@ -31,20 +42,16 @@ export function html(): Format {
 <style>${STYLE}</style>
 <h1 dir="auto">${escape(chatName)}</h1>
 `,
-    async *message(message, file) {
-      const [day, time] = dayAndTime(message);
-      if (day !== lastDay) yield `<h2>${(lastDay = day)}</h2>\n`;
-      const side = message.type === 'notice' ? 'notice' : message.fromMe ? 'mine' : 'theirs';
-      yield `<article class="${side}"><header><bdi>${escape(message.sender)}</bdi> <time datetime="${message.timestamp}">${time}</time></header>`;
-      if (file) yield* embed(file, message.media?.mimeType ?? '');
-      if (message.text) yield `<p dir="auto">${escape(message.text)}</p>`;
-      for (const remark of remarksOn(message)) yield `<small dir="auto">${escape(remark)}</small>`;
-      yield '</article>\n';
+    message: (message) => opening(message) + closing(message),
+    async *embed(message, path) {
+      yield opening(message);
+      yield* fileElement(path, message.media?.mimeType ?? '');
+      yield closing(message);
     },
   };
 }
 
-async function* embed(path: string, mimeType: string): AsyncGenerator<string> {
+async function* fileElement(path: string, mimeType: string): AsyncGenerator<string> {
   const [type] = SHOWN.exec(mimeType) ?? [];
   const tag = type?.split('/')[0];
   const name = escape(basename(path));

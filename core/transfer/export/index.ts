@@ -3,7 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { basename, extname, join } from 'node:path';
 import type { ArchiveView, Chat, Window } from '../../archive/index.ts';
 import { WhatsAppError } from '../../errors.ts';
-import { inChunks, writeWhole } from '../files.ts';
+import { inChunks, refuseExisting, writeWhole } from '../files.ts';
 import { pace } from '../pace.ts';
 import type { Format, FormatName } from './format.ts';
 import { html } from './html.ts';
@@ -22,6 +22,7 @@ export interface ExportRequest {
 }
 
 export async function exportChat(view: ArchiveView, { chat, window, path, mediaFile, ...request }: ExportRequest) {
+  refuseExisting(path, 'Choose a new name, or remove that file first.');
   const format = FORMATS[request.format]();
   const breathe = pace(request.signal);
   const missing: Record<string, number> = {};
@@ -35,7 +36,7 @@ export async function exportChat(view: ArchiveView, { chat, window, path, mediaF
     });
     if (!source) return undefined;
     files++;
-    if (format.embedsMedia) return source;
+    if (format.embed) return source;
     // Always a new folder, so nothing is written over, or through a link that lay in wait.
     folder ??= await mkdtemp(`${path.slice(0, path.length - extname(path).length)}-media-`);
     const name = `${files}-${basename(source)}`;
@@ -47,7 +48,10 @@ export async function exportChat(view: ArchiveView, { chat, window, path, mediaF
     yield format.head(chat.name);
     for (const stored of view.walk(chat, window)) {
       messages++;
-      yield* format.message(stored.rendered(), stored.media && (await attachmentOf(stored.id)));
+      const message = stored.rendered();
+      const file = stored.media && (await attachmentOf(stored.id));
+      if (file && format.embed) yield* format.embed(message, file);
+      else yield format.message(message, file);
       await breathe();
     }
   }

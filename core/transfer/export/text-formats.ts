@@ -1,9 +1,9 @@
 import { stringify } from 'csv-stringify/sync';
 import { oneLine, plain } from '../../terminal-text.ts';
-import { dayAndTime, type Format, remarksOn } from './format.ts';
+import { dayAndTime, flagsOf, type Format, remarksOn } from './format.ts';
 
 export function jsonLines(): Format {
-  return { head: () => '', message: (message, file) => [`${JSON.stringify({ ...message, file })}\n`] };
+  return { head: () => '', message: (message, file) => `${JSON.stringify({ ...message, file })}\n` };
 }
 
 export function csv(): Format {
@@ -11,10 +11,11 @@ export function csv(): Format {
     stringify([cells], { quoted: true, escape_formulas: true, record_delimiter: 'windows' });
   return {
     // Excel reads UTF-8 only after a byte-order mark.
-    head: () => `\ufeff${row(['timestamp', 'sender', 'fromMe', 'type', 'text', 'remarks', 'file', 'id'])}`,
+    head: () => `\ufeff${row(['timestamp', 'sender', 'fromMe', 'type', 'text', 'remarks', 'flags', 'file', 'id'])}`,
     message(message, file) {
       const { timestamp, sender, fromMe, type, text, id } = message;
-      return [row([timestamp, sender, String(fromMe), type, text, remarksOn(message).join('\n'), file, id])];
+      const remarks = remarksOn(message).join('\n');
+      return row([timestamp, sender, String(fromMe), type, text, remarks, flagsOf(message), file, id]);
     },
   };
 }
@@ -23,16 +24,23 @@ export function markdown(): Format {
   let lastDay = '';
   return {
     head: (chatName) => `# ${escapeLine(oneLine(chatName))}\n`,
-    *message(message, file) {
+    message(message, file) {
       const [day, time] = dayAndTime(message);
-      if (day !== lastDay) yield `\n## ${(lastDay = day)}\n`;
-      yield `\n${time} **${escapeLine(oneLine(message.sender))}**\n`;
-      // Quoted, so that no message can pass for the start of another.
-      const lines = plain(message.text).split('\n').map(escapeLine);
-      if (message.text) yield `${lines.map((line) => `> ${line}`).join('  \n')}\n`;
+      const flags = flagsOf(message);
       const remarks = remarksOn(message).map((remark) => escapeLine(oneLine(remark)));
       if (file) remarks.push(`[Open the file](${file.split('/').map(escapeAddress).join('/')})`);
-      if (remarks.length > 0) yield `\n${remarks.map((remark) => `- ${remark}\n`).join('')}`;
+      // Quoted, so that no message can pass for the start of another.
+      const lines = plain(message.text)
+        .split('\n')
+        .map((line) => `> ${escapeLine(line)}`);
+      return [
+        day !== lastDay && `\n## ${(lastDay = day)}\n`,
+        `\n${time} **${escapeLine(oneLine(message.sender))}**${flags && ` (${flags})`}\n`,
+        message.text && `${lines.join('  \n')}\n`,
+        remarks.length > 0 && `\n${remarks.map((remark) => `- ${remark}\n`).join('')}`,
+      ]
+        .filter(Boolean)
+        .join('');
     },
   };
 }

@@ -6,7 +6,7 @@ import type { DateOrder } from '../chat-file/dates.ts';
 import { type ChatFile, type ExportedMessage, readChatFile } from '../chat-file/index.ts';
 import { type ChatSource, openChatSource } from '../chat-file/source.ts';
 import type { History, Job } from '../files.ts';
-import { pace } from '../pace.ts';
+import { pace, stopIfCancelled } from '../pace.ts';
 import { Merge } from './merge.ts';
 import { ownersInOverlap } from './overlap.ts';
 import { addressAuthors, chooseChat, chooseOwner } from './people.ts';
@@ -39,7 +39,7 @@ export async function importChat(history: History, request: ImportRequest, job: 
   try {
     let done = 0;
     const onBytes = (bytes: number) => {
-      job.signal?.throwIfAborted();
+      stopIfCancelled(job.signal);
       job.progress?.({ step: 'Checking', done: (done += bytes), total: source.text.size });
     };
     return await store(history, request, source, await readChatFile(source, { zone, dateOrder, onBytes }), job);
@@ -78,6 +78,7 @@ async function store(history: History, request: ImportRequest, source: ChatSourc
       await breathe();
     }
   } catch (error) {
+    job.progress?.({ step: 'Undoing', done, total: done });
     await merge.dropUnusedFiles();
     if (!dryRun) await undoImport(archive, importId);
     throw error;

@@ -48,7 +48,7 @@ export class Twins {
 
     const byKey = new Map<string, StoredMessage[]>();
     for (const message of [...held(0), ...skewed].filter(({ seq }) => !this.#taken.get(seq)).reverse()) {
-      const key = twinKey({ ...message, at: minute * MINUTE_MS });
+      const key = twinKey(minuteOf(message) === minute ? message : { ...message, at: minute * MINUTE_MS });
       byKey
         .set(key, byKey.get(key) ?? [])
         .get(key)
