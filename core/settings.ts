@@ -1,12 +1,10 @@
 import { z } from 'zod';
-import { readConfigFile } from './data-directory.ts';
+import { ACCOUNT_NAME_RULE, configuredAccounts, isAccountName } from './access/account-scope.ts';
+import { cloudSettings } from './channels/cloud/settings.ts';
+import { DEFAULT_ACCOUNT, readConfigFile } from './data-directory.ts';
 import { WhatsAppError } from './errors.ts';
+import { loopbackUrl } from './loopback.ts';
 import { speechSettings } from './transfer/speech-settings.ts';
-
-const LOOPBACK_HOSTS = new Set(['127.0.0.1', 'localhost', '[::1]']);
-const loopbackUrl = z
-  .url()
-  .refine((url) => LOOPBACK_HOSTS.has(URL.parse(url)?.hostname ?? ''), 'must be a loopback address');
 
 function isTimeZone(zone: string): boolean {
   try {
@@ -17,7 +15,9 @@ function isTimeZone(zone: string): boolean {
 }
 
 /** Settings that each account may have its own value for. */
-const accountSettings = z.strictObject({
+export const accountSettings = z.strictObject({
+  /** Makes it an account on Meta's Cloud API. */
+  cloud: cloudSettings.optional(),
   endpoint: z.strictObject({ socketUrl: loopbackUrl, mediaOrigin: loopbackUrl }).optional(),
   proxy: z.url({ protocol: /^https?$/ }).optional(),
   /** Overrides the WhatsApp Web version that is announced. */
@@ -41,6 +41,14 @@ const accountSettings = z.strictObject({
 });
 
 const settingsSchema = accountSettings.extend({
+  /** `default` is there without being named, and `false` takes it away. */
+  accounts: z
+    .record(
+      z.string(),
+      z.preprocess((own) => (own === false ? undefined : own), accountSettings.optional()),
+    )
+    .default({}),
+  maxAccounts: z.int().min(1).max(1000).default(10),
   timezone: z.string().refine(isTimeZone, 'must be an IANA time zone, such as Europe/Lisbon').optional(),
   logLevel: z.enum(['off', 'error', 'warn', 'info', 'debug']).default('info'),
   /** How long an owner may stay silent before another process takes over. */
@@ -63,12 +71,49 @@ export type Settings = z.output<typeof settingsSchema>;
 
 /** The owner's settings come from the data directory alone, so they never depend on who won the election. */
 export function loadSettings(dataDir: string): Settings {
-  const parsed = settingsSchema.safeParse(readConfigFile(dataDir));
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
+  const { settings, problems } = checkSettings(readConfigFile(dataDir));
+  if (settings) return settings;
   throw new WhatsAppError(
     'bad_setting',
     `config.json in ${dataDir} is not valid (${problems.join('; ')}).`,
     'Correct or remove that setting.',
   );
+}
+
+/** The settings, or else what is wrong with them. */
+export function checkSettings(config: Record<string, unknown>): { settings?: Settings; problems: string[] } {
+  const { data: settings, error } = settingsSchema.safeParse(config);
+  if (error) return { problems: describeIssues(error) };
+  const names = [...configuredAccounts(config).keys()];
+  const problems = names.flatMap((name) => accountProblems(name, settings));
+  if (names.length === 0) problems.push('accounts: at least one must be left');
+  if (names.length > settings.maxAccounts)
+    problems.push(`accounts: ${names.length} are more than maxAccounts, which is ${settings.maxAccounts}`);
+  return problems.length > 0 ? { problems } : { settings, problems };
+}
+
+export function describeIssues({ issues }: z.ZodError): string[] {
+  return issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
+}
+
+/** An account's own settings over the top-level ones, but for `cloud`, which names one number. */
+export function settingsOf(settings: Settings, name: string): Settings {
+  const own = settings.accounts[name];
+  return {
+    ...settings,
+    ...own,
+    cloud: own?.cloud ?? (name === DEFAULT_ACCOUNT ? settings.cloud : undefined),
+    pacing: { ...settings.pacing, ...own?.pacing },
+    archive: { ...settings.archive, ...own?.archive },
+  };
+}
+
+function accountProblems(name: string, settings: Settings): string[] {
+  if (!isAccountName(name)) return [`accounts: the name ${JSON.stringify(name)} ${ACCOUNT_NAME_RULE}`];
+  const { endpoint, proxy, cloud } = settingsOf(settings, name);
+  const because = `as the account "${name}" has a loopback endpoint and may dial nothing else`;
+  return [
+    endpoint && proxy && !loopbackUrl.safeParse(proxy).success && `proxy: must be a loopback address, ${because}`,
+    endpoint && cloud && !cloud.endpoint && `cloud.endpoint: must be set, ${because}`,
+  ].filter((problem) => typeof problem === 'string');
 }

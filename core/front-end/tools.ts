@@ -1,4 +1,6 @@
+import { type AccountChannels, configuredAccounts, usableAccounts } from '../access/account-scope.ts';
 import { type AgentOptions, effectiveGrant, permits, readGrants } from '../access/grant.ts';
+import { readConfigFile } from '../data-directory.ts';
 import { asWhatsAppError } from '../errors.ts';
 import { manifest, type ManifestEntry } from '../operations/manifest.ts';
 
@@ -12,6 +14,7 @@ Times carry the owner's UTC offset. Heed "coverage", "sync" and "stale" notes: t
 
 /** Answers that an agent can act on. Hermes locks a server's tools after three errors in a row. */
 const ORDINARY_FAILURES = new Set([
+  'account_required',
   'ambiguous',
   'no_match',
   'no_such_message',
@@ -31,10 +34,30 @@ export interface ToolResult {
 export function toolsFor(dataDir: string, agent: AgentOptions): ManifestEntry[] {
   try {
     const grant = effectiveGrant(readGrants(dataDir), agent);
-    return manifest.filter((entry) => permits(grant, entry));
+    const accounts = usableAccounts(configuredAccounts(readConfigFile(dataDir)), grant);
+    return toolsOn(
+      accounts,
+      manifest.filter((entry) => permits(grant, entry)),
+    );
   } catch {
     return [];
   }
+}
+
+/** Leaves out what none of the accounts can do, and shows `account` only where there is a choice. */
+export function toolsOn(accounts: AccountChannels, entries: ManifestEntry[]): ManifestEntry[] {
+  return entries.flatMap((entry) => {
+    const able = [...accounts].filter(([, channel]) => entry.channels?.includes(channel) ?? true);
+    if (able.length === 0) return [];
+    if (accounts.size === 1) return [entry];
+    const { properties, required = [] } = entry.inputSchema;
+    const inputSchema = {
+      ...entry.inputSchema,
+      properties: { account: { type: 'string', enum: able.map(([name]) => name) }, ...properties },
+      ...(entry.kind !== 'read' && { required: ['account', ...required] }),
+    };
+    return [{ ...entry, inputSchema }];
+  });
 }
 
 /** Compact JSON in one text block, with a picture beside it if the result has one. */

@@ -1,14 +1,32 @@
-import { DEFAULT_ACCOUNT } from '../data-directory.ts';
-import { asWhatsAppError } from '../errors.ts';
+import { type AccountChannels, configuredAccounts, unknownAccount, usableAccounts } from '../access/account-scope.ts';
+import type { ClientInfo, StatusPush } from '../bridge/wire.ts';
+import type { ChannelName, LinkStatus } from '../channels/channel.ts';
+import { DEFAULT_ACCOUNT, readConfigFile, updateConfigFile } from '../data-directory.ts';
+import { asWhatsAppError, WhatsAppError } from '../errors.ts';
+import { checkSettings, type Settings, settingsOf } from '../settings.ts';
 import { Account } from './account.ts';
 import type { Owner } from './owner.ts';
 
+const ANSWERS_WAIT_MS = 2000;
+
+export interface AccountSummary {
+  name: string;
+  channel: ChannelName;
+  /** `failed` when its files or settings keep it from opening. */
+  state: LinkStatus['state'] | 'failed';
+  phone?: string;
+  hint?: string;
+}
+
 /** The owner's accounts. One that failed to open is tried again by the next call that needs it. */
 export class Accounts {
+  closed = false;
   readonly #owner: Owner;
   readonly #opening = new Map<string, Promise<Account>>();
   readonly #open = new Map<string, Account>();
-  #closed = false;
+  /** Accounts that are letting go of their files. */
+  readonly #leaving = new Map<string, Promise<unknown>>();
+  #loaded: Map<string, Settings> | undefined;
 
   constructor(owner: Owner) {
     this.#owner = owner;
@@ -18,46 +36,144 @@ export class Accounts {
     return [...this.#open.values()];
   }
 
-  get(name = DEFAULT_ACCOUNT): Promise<Account> {
-    return this.#opening.get(name) ?? this.#start(name, Promise.resolve());
+  get channels(): AccountChannels {
+    return new Map([...this.#settings].map(([name, { cloud }]) => [name, cloud ? 'cloud' : 'baileys']));
+  }
+
+  get #settings(): Map<string, Settings> {
+    const { settings } = this.#owner;
+    return (this.#loaded ??= new Map(
+      [...configuredAccounts(settings).keys()].map((name) => [name, settingsOf(settings, name)]),
+    ));
+  }
+
+  start(): void {
+    for (const name of this.#settings.keys()) this.get(name).catch(() => {});
+  }
+
+  async get(name = DEFAULT_ACCOUNT): Promise<Account> {
+    this.assertExists(name);
+    return this.#opening.get(name) ?? this.#start(name, this.#leaving.get(name) ?? Promise.resolve());
+  }
+
+  /** The first that opens, so that a damaged one does not stand in the way. */
+  async any(): Promise<Account> {
+    for (const name of this.#settings.keys()) {
+      const account = await this.get(name).catch(() => undefined);
+      if (account) return account;
+    }
+    return this.get([...this.#settings.keys()][0]);
+  }
+
+  assertExists(name: string): void {
+    if (!this.#settings.has(name)) throw unknownAccount(name, this.#settings.keys());
+  }
+
+  /** Throws when the client's grant is revoked or expired. */
+  usableBy({ agent }: Pick<ClientInfo, 'agent'>): string[] {
+    return [...usableAccounts(this.channels, agent && this.#owner.grants.effective(agent)).keys()];
+  }
+
+  statusesFor(client: ClientInfo): StatusPush[] {
+    try {
+      return this.usableBy(client).flatMap((name) => this.#open.get(name)?.link.push() ?? []);
+    } catch {
+      return [];
+    }
+  }
+
+  summaries(names = [...this.#settings.keys()]): Promise<AccountSummary[]> {
+    const summaries = [...this.channels]
+      .filter(([name]) => names.includes(name))
+      .map(async ([name, channel]): Promise<AccountSummary> => {
+        try {
+          const { state, device, hint } = (await this.get(name)).link.status();
+          return { name, channel, state, phone: device?.phone, hint: state === 'online' ? undefined : hint };
+        } catch (error) {
+          return { name, channel, state: 'failed', hint: asWhatsAppError(error).message };
+        }
+      });
+    return Promise.all(summaries);
+  }
+
+  /** Saves it to config.json and starts it. */
+  add(name: string, own: object): void {
+    if (this.#settings.has(name))
+      throw new WhatsAppError('bad_input', `There is an account named "${name}" already.`, 'Choose another name.');
+    this.#settings.set(name, settingsOf(this.#save(name, own), name));
+    this.get(name).catch(() => {});
+  }
+
+  /** Its folder stays. Nothing that waited in it goes out if the name is ever added again. */
+  async remove(name: string): Promise<void> {
+    this.assertExists(name);
+    this.#save(name, name === DEFAULT_ACCOUNT ? false : undefined);
+    const leaving = this.get(name).then(async (account) => {
+      this.#open.delete(name);
+      try {
+        for (const draft of account.drafts.pending()) account.drafts.reject(draft, 'cancelled', 'owner');
+        account.outbox.withdraw(account.outbox.rows("state = 'queued'"), 'its account was removed');
+        await account.finishSending(ANSWERS_WAIT_MS);
+      } finally {
+        account.close();
+      }
+    });
+    this.#settings.delete(name);
+    this.#opening.delete(name);
+    this.#leaving.set(name, Promise.allSettled([leaving]));
+    await this.#leaving.get(name);
   }
 
   /** Closes the account's files for `whileClosed`. Calls wait until it is open again. */
   async reopen(name: string, whileClosed: () => void | Promise<void>): Promise<Account> {
+    this.assertExists(name);
     const done = this.get(name).then((account) => {
       this.#open.delete(name);
       account.close();
       this.#owner.seat.assertHeld();
       return whileClosed();
     });
-    const [outcome, account] = await Promise.allSettled([
-      done,
-      this.#start(
-        name,
-        done.catch(() => {}),
-      ),
-    ]);
+    const [outcome, account] = await Promise.allSettled([done, this.#start(name, Promise.allSettled([done]))]);
     if (outcome.status === 'rejected') throw outcome.reason;
     if (account.status === 'rejected') throw account.reason;
     return account.value;
   }
 
   close(): void {
-    this.#closed = true;
+    this.closed = true;
     for (const account of this.open) account.close();
   }
 
+  #save(name: string, own: object | false | undefined): Settings {
+    const { dataDir, seat } = this.#owner;
+    const config = readConfigFile(dataDir);
+    const others = Object.entries(config.accounts ?? {}).filter(([other]) => other !== name);
+    const accounts = Object.fromEntries(own === undefined ? others : [...others, [name, own]]) as object;
+    const { settings, problems } = checkSettings({ ...config, accounts });
+    if (!settings) {
+      throw new WhatsAppError(
+        'bad_input',
+        `That would leave config.json invalid (${problems.join('; ')}).`,
+        'Nothing was changed.',
+      );
+    }
+    seat.assertHeld();
+    updateConfigFile(dataDir, { accounts });
+    return settings;
+  }
+
   #start(name: string, after: Promise<unknown>): Promise<Account> {
+    const settings = this.#settings.get(name) as Settings;
     const opening = after.then(async () => {
-      const account = await Account.open(this.#owner, name, this.#owner.settings);
-      if (this.#closed) account.close();
+      const account = await Account.open(this.#owner, name, settings);
+      if (this.closed) account.close();
       else this.#open.set(name, account);
       this.#owner.statusChanged();
       return account;
     });
     this.#opening.set(name, opening);
     opening.catch((error: unknown) => {
-      this.#opening.delete(name);
+      if (this.#opening.get(name) === opening) this.#opening.delete(name);
       this.#owner.log.error(`account ${name} did not open (${asWhatsAppError(error).code})`);
     });
     return opening;

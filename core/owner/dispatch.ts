@@ -4,9 +4,11 @@ import type { Request } from '../bridge/server.ts';
 import { notLinked, outcomeUnknown, WhatsAppError } from '../errors.ts';
 import { catalogue } from '../operations/catalogue.ts';
 import type { Operation } from '../operations/operation.ts';
+import { describeIssues } from '../settings.ts';
 import { deposed } from '../storage/database.ts';
 import { formatTime } from '../time.ts';
 import type { Account } from './account.ts';
+import { AccountChoice } from './account-choice.ts';
 import { CallContext } from './call-context.ts';
 import type { Owner } from './owner.ts';
 
@@ -15,7 +17,6 @@ const schemas = new Map<Operation, z.ZodType<Record<string, unknown>>>();
 
 /** Every call from every front end passes through here. */
 export async function dispatch(owner: Owner, request: Request): Promise<object> {
-  const arrivedAt = Date.now();
   const operation = operations.get(request.operation);
   if (!operation) {
     throw new WhatsAppError(
@@ -24,7 +25,12 @@ export async function dispatch(owner: Owner, request: Request): Promise<object> 
       '`whatsapp-mcp call --list` names them all.',
     );
   }
-  const account = await owner.accounts.get();
+  const choice = new AccountChoice(owner, operation, request);
+  return choice.answer((account, input) => run(owner, account, operation, { ...request, input }));
+}
+
+async function run(owner: Owner, account: Account, operation: Operation, request: Request): Promise<object> {
+  const arrivedAt = Date.now();
   const gate = new Gate(account, operation, request);
   gate.admit();
   const input = parseInput(operation, request.input);
@@ -45,8 +51,11 @@ export async function dispatch(owner: Owner, request: Request): Promise<object> 
     const result = await operation.handler(input, context);
     return operation.kind === 'read' && !operation.withoutLink ? withFreshness(result, account) : result;
   } catch (error) {
-    // The account was reopened under the call, which its client then asks again.
-    throw account.closed && !context.reopened ? deposed() : error;
+    if (!account.closed || context.reopened) throw error;
+    if (owner.accounts.closed) throw deposed();
+    // The account was reopened or removed under the call. Asking again here spares the client's calls to other accounts.
+    const again = { account: account.name, ...(request.input as object) };
+    return await dispatch(owner, { ...request, input: again, resumed: true });
   } finally {
     context.finish();
   }
@@ -69,7 +78,7 @@ function parseInput(operation: Operation, input: unknown): Record<string, unknow
       : input;
   const parsed = schema.safeParse(given);
   if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
+  const problems = describeIssues(parsed.error);
   const fields = Object.keys(operation.input).join(', ') || 'nothing';
   throw new WhatsAppError('bad_input', `${problems.join('; ')}.`, `${operation.name} takes: ${fields}.`);
 }

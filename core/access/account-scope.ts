@@ -1,0 +1,81 @@
+import type { ChannelName } from '../channels/channel.ts';
+import { DEFAULT_ACCOUNT } from '../data-directory.ts';
+import { WhatsAppError } from '../errors.ts';
+import type { Grant } from './grant.ts';
+
+/** Account names, in the order that they are listed, each with its channel. */
+export type AccountChannels = Map<string, ChannelName>;
+
+export const ACCOUNT_NAME_RULE =
+  'must be a lower-case letter and then up to 31 lower-case letters, digits, dashes and underscores, and no device name of Windows';
+
+/** A name is a folder's too, so it has one case and is none that Windows keeps for a device. */
+export function isAccountName(name: string): boolean {
+  return /^[a-z][a-z0-9_-]{0,31}$/.test(name) && !/^(con|prn|aux|nul|com\d|lpt\d)$/.test(name);
+}
+
+/** Reads config.json as it is on disk, so that a front end can list its tools without an owner. */
+export function configuredAccounts(config: Record<string, unknown>): AccountChannels {
+  const named = (config.accounts ?? {}) as Record<string, { cloud?: unknown } | false>;
+  const accounts: AccountChannels = new Map();
+  for (const [name, own] of Object.entries({ [DEFAULT_ACCOUNT]: {}, ...named } as typeof named)) {
+    if (own) accounts.set(name, own.cloud || (name === DEFAULT_ACCOUNT && config.cloud) ? 'cloud' : 'baileys');
+  }
+  return accounts;
+}
+
+export function accountsOf({ accounts }: Pick<Grant, 'accounts'>): string[] {
+  return accounts ?? [DEFAULT_ACCOUNT];
+}
+
+/** Without a grant, the caller is the owner. */
+export function usableAccounts(accounts: AccountChannels, grant: Grant | undefined): AccountChannels {
+  return grant ? new Map([...accounts].filter(([name]) => accountsOf(grant).includes(name))) : accounts;
+}
+
+/** How a grant names a chat. One person has the same JID on every account, so the account goes with it. */
+export function pinTo(account: string, jid: string): string {
+  return account === DEFAULT_ACCOUNT ? jid : `${account}/${jid}`;
+}
+
+export function unpin(pinned: string): { account: string; jid: string } {
+  const [, account = DEFAULT_ACCOUNT, jid = pinned] = /^([\w-]+)\/(.*)$/.exec(pinned) ?? [];
+  return { account, jid };
+}
+
+/** The grant as it holds on one account, with plain JIDs. It throws if it does not reach that account. */
+export function grantOn(grant: Grant, account: string): Grant {
+  if (!accountsOf(grant).includes(account)) {
+    const next = 'Only the owner can change that, with `whatsapp-mcp grant`.';
+    throw new WhatsAppError('not_allowed', `This agent may no longer use the account "${account}".`, next);
+  }
+  const here = (chats?: string[]) => chats?.map(unpin).flatMap((chat) => (chat.account === account ? chat.jid : []));
+  return { ...grant, chats: here(grant.chats), allowTo: here(grant.allowTo), askTo: here(grant.askTo) };
+}
+
+/** A name may later go to another number, which must inherit nothing. */
+export function withoutAccount(grant: Grant, account: string): Grant {
+  const others = (chats?: string[]) => chats?.filter((chat) => unpin(chat).account !== account);
+  return {
+    ...grant,
+    accounts: grant.accounts?.filter((name) => name !== account),
+    chats: others(grant.chats),
+    allowTo: others(grant.allowTo),
+    askTo: others(grant.askTo),
+  };
+}
+
+/** Says the same of an account that is out of reach as of one that does not exist. */
+export function unknownAccount(name: string | undefined, usable: Iterable<string>): WhatsAppError {
+  const accounts = [...usable];
+  return new WhatsAppError(
+    'unknown_account',
+    name === undefined
+      ? 'There is no account to use.'
+      : `There is no account named ${JSON.stringify(name.slice(0, 40))} to use.`,
+    accounts.length > 0
+      ? `Use one of: ${accounts.join(', ')}.`
+      : 'The owner can name one with `whatsapp-mcp grant set NAME --accounts ACCOUNT`.',
+    { accounts },
+  );
+}
