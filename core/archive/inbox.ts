@@ -75,10 +75,13 @@ export function inbox(renderer: Renderer, { limit, since, includeQuiet }: InboxQ
 
   const addressed = `SELECT ${MESSAGE_COLUMNS} FROM messages m INDEXED BY messages_to_me
     WHERE to_me = 1 AND seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT ?`;
-  const answered = (row: MessageRow) => {
-    for (const later of visible.rows(peers.of(row.chat), { afterSeq: row.seq }, 'ASC', 8))
-      if (later.fromMe) return true;
-    return false;
+  const [, end] = visible.bounds({});
+  const ownAfter =
+    'SELECT 1 FROM messages INDEXED BY messages_chat WHERE chat = ? AND seq > ? AND seq <= ? AND from_me';
+  const answeredIn = new Set<number>();
+  const answered = ({ chat, seq }: MessageRow) => {
+    if (!answeredIn.has(chat) && db.get(ownAfter, chat, seq, end)) answeredIn.add(chat);
+    return answeredIn.has(chat);
   };
   // A mention gets through a muted group, as it does on the phone.
   for (const row of visible.scan({ since }, 'DESC', limit, (...bounds) => db.all<MessageRow>(addressed, ...bounds))) {

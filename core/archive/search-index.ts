@@ -2,6 +2,7 @@ import type { Database } from '../storage/database.ts';
 import { fold } from './fold.ts';
 import { markOf, setMark } from './marks.ts';
 import type { Extra, MessageRow } from './rows.ts';
+import { sampleTrigrams, trigramsOf } from './trigram-sample.ts';
 import { MESSAGE_TYPES, type MessageType } from './updates.ts';
 
 // Folded text holds no control characters, so these cannot collide with it.
@@ -12,8 +13,12 @@ const TAGS = { chat: '\u0002', sender: '\u0003', type: '\u0004' };
 const WIDE_RUN = /[\u2190-\u2bff\u2e80-\ud7a3\u{1f000}-\u{3ffff}]+/gu;
 /** A short term with more continuations than this is so common that scanning finds it sooner. */
 const MAX_EXPANSIONS = 400;
-/** More trigrams of one term narrow the candidates less than they cost. */
-const MAX_TRIGRAMS = 12;
+/** Each trigram's list of messages has to be read, so a term is looked up by its rarest few. */
+const TRIGRAMS_A_TERM = 3;
+/** The rarest may all be from one word of a phrase, which narrows little if that word is common. */
+const TRIGRAMS_A_COMMON_PHRASE = 7;
+const RARE_IN_SAMPLE = 4;
+const ADDITIONS_A_SAMPLE = 20_000;
 
 /** Erasing an entry in place takes milliseconds. More than this many are struck out instead, and compacted away later. */
 const MAX_ERASED_IN_PLACE = 16;
@@ -60,6 +65,8 @@ export class SearchIndex {
   readonly #db: Database;
   readonly #added = new Map<number, IndexEntry>();
   readonly #removed: IndexEntry[] = [];
+  #sample: Map<string, number> | undefined;
+  #additions = 0;
 
   constructor(db: Database) {
     this.#db = db;
@@ -67,6 +74,7 @@ export class SearchIndex {
 
   add(entry: IndexEntry): void {
     this.#added.set(entry.seq, entry);
+    if (++this.#additions % ADDITIONS_A_SAMPLE === 0) this.#sample = undefined;
   }
 
   remove(entry: IndexEntry): void {
@@ -124,10 +132,15 @@ export class SearchIndex {
   /** A message that holds the term holds one trigram of each list. */
   #clauses(term: string): string[][] {
     if (isShort(term)) return [this.#continuations(term)];
-    const characters = Array.from(spaced(term));
-    const trigrams = characters.slice(2).map((_, start) => characters.slice(start, start + 3).join(''));
-    const step = Math.ceil(trigrams.length / MAX_TRIGRAMS);
-    return trigrams.filter((_, index) => index % step === 0).map((trigram) => [trigram]);
+    const trigrams = trigramsOf(spaced(term));
+    if (trigrams.length <= TRIGRAMS_A_TERM) return trigrams.map((trigram) => [trigram]);
+    const counts = (this.#sample ??= sampleTrigrams(this.#db, spaced));
+    // Of those that the sample lacks, ones that do not overlap say the most.
+    const ranked = trigrams.map((trigram, start) => ({ trigram, rank: (counts.get(trigram) ?? 0) + (start % 3) / 3 }));
+    const rarest = new Set(ranked.sort((a, b) => a.rank - b.rank).map(({ trigram }) => trigram));
+    const isCommonPhrase = term.includes(' ') && ranked.every(({ rank }) => rank >= RARE_IN_SAMPLE);
+    const count = isCommonPhrase ? TRIGRAMS_A_COMMON_PHRASE : TRIGRAMS_A_TERM;
+    return [...rarest].slice(0, count).map((trigram) => [trigram]);
   }
 
   #continuations(prefix: string): string[] {
