@@ -1,4 +1,5 @@
 import { asWhatsAppError } from '../errors.ts';
+import { startSpeechService } from '../transfer/service.ts';
 import type { Account } from './account.ts';
 import type { Owner } from './owner.ts';
 
@@ -17,5 +18,9 @@ export function startServices(account: Account, _owner: Owner): () => void {
   };
   upkeep();
   const timer = setInterval(upkeep, UPKEEP_MS);
-  return () => clearInterval(timer);
+  const speech = startSpeechService(account);
+  return () => {
+    clearInterval(timer);
+    speech.stop();
+  };
 }

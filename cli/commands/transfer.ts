@@ -1,0 +1,178 @@
+import { type Command, Option } from 'commander';
+import type { CallOptions } from '../../core/bridge/client.ts';
+import type { InputOf, OutputOf } from '../../core/operations/catalogue.ts';
+import { EXPORT_FORMATS } from '../../core/transfer/export/format.ts';
+import type { Progress } from '../../core/transfer/files.ts';
+import { hint, oneLine, printLine, printTable, show } from '../output.ts';
+import { callOwner, grantOf } from '../session.ts';
+
+type ImportInput = InputOf<'import_chat'>;
+type ImportFlags = Omit<ImportInput, 'path'> & { dateOrder?: ImportInput['date_order']; dryRun?: boolean };
+
+const count = (value: number, noun: string) => `${value.toLocaleString('en')} ${noun}${value === 1 ? '' : 's'}`;
+const megabytes = (bytes: number) => `${(bytes / 1e6).toFixed(1)} MB`;
+const day = (timestamp: string) => timestamp.slice(0, 10);
+
+export function addTransferCommands(program: Command): void {
+  program
+    .command('import')
+    .description('merge a file made by "Export chat" on a phone into the archive')
+    .argument('<file>', 'the .txt or .zip, or the folder that it was unpacked into')
+    .option('--chat <chat>', "its name or number (default: from the file's name)")
+    .option('--create', 'the chat is one that WhatsApp no longer has')
+    .option('--me <name>', 'your name in the file, or "nobody"')
+    .option('--timezone <zone>', "the phone's zone when it exported (default: this account's)")
+    .addOption(new Option('--date-order <order>', 'if the file does not settle it').choices(['dmy', 'mdy', 'ymd']))
+    .option('--dry-run', 'say what would be imported, and change nothing')
+    .action(async (path: string, { dateOrder, dryRun, ...flags }: ImportFlags, command: Command) => {
+      const input = { path, ...flags, date_order: dateOrder, dry_run: dryRun };
+      const result = await withProgress((options) => callOwner(command, 'import_chat', input, options));
+      show(command, result, () => printImport(result));
+    });
+
+  program
+    .command('imports')
+    .description('list the imports, or undo one')
+    .option('--undo <id>', 'remove the messages and files that it added')
+    .action(async ({ undo }: { undo?: string }, command: Command) => {
+      if (undo !== undefined) {
+        const result = await callOwner(command, 'undo_import', { id: undo });
+        return show(command, result, () => printLine(`Removed ${count(result.removed, 'message')}.`));
+      }
+      const result = await callOwner(command, 'list_imports', {});
+      const rows = result.imports.map(({ id, at, messages, chatName, file }) => [
+        id,
+        day(at),
+        messages,
+        chatName,
+        file,
+      ]);
+      show(command, result, () =>
+        rows.length > 0
+          ? printTable(['id', 'on', 'messages', 'chat', 'file'], rows)
+          : hint('Nothing has been imported.'),
+      );
+    });
+
+  program
+    .command('export')
+    .description('write a chat to a file')
+    .argument('<chat>')
+    .argument('[file]', `ending in ${EXPORT_FORMATS.map((format) => `.${format}`).join(', ')}`)
+    .addOption(new Option('--format <format>', "if not the file's extension").choices(EXPORT_FORMATS))
+    .option('--media', 'fetch and include attachments')
+    .option('--since <date>', 'nothing older')
+    .option('--until <date>', 'nothing newer')
+    .action(async (chat: string, path: string | undefined, flags: object, command: Command) => {
+      const result = await callOwner(command, 'export_chat', { chat, path, ...flags });
+      show(command, result, () => {
+        printLine(`Wrote ${count(result.messages, 'message')} to ${result.path}`);
+        if (result.files) printLine(`with ${count(result.files, 'file')} in ${result.mediaFolder ?? 'it'}`);
+        for (const [code, files] of Object.entries(result.missingFiles ?? {})) {
+          hint(`${count(files, 'file')} could not be fetched (${code}).`);
+        }
+      });
+    });
+
+  program
+    .command('backup')
+    .description('write the history and its files to one ZIP, while everything keeps running')
+    .argument('<file>')
+    .option('--with-keys', 'add the keys of the link: whoever has them can read and send as you')
+    .action(async (path: string, { withKeys }: { withKeys?: boolean }, command: Command) => {
+      const result = await withProgress((options) =>
+        callOwner(command, 'backup', { path, with_keys: withKeys }, options),
+      );
+      const held = `${count(result.messages, 'message')}, ${count(result.files, 'file')} and ${result.keys ? 'the' : 'no'} keys`;
+      show(command, result, () => printLine(`Saved ${held} to ${result.path} (${megabytes(result.bytes)}).`));
+    });
+
+  program
+    .command('restore')
+    .description('add what a backup holds to the archive')
+    .argument('<file>')
+    .option('--with-keys', "also take over the backup's link; stop using it elsewhere first")
+    .action(async (path: string, { withKeys }: { withKeys?: boolean }, command: Command) => {
+      const result = await withProgress((options) =>
+        callOwner(command, 'restore', { path, with_keys: withKeys }, options),
+      );
+      const added = `${result.added.toLocaleString('en')} of the backup's ${count(result.messages, 'message')}`;
+      show(command, result, () => printLine(`Added ${added}${result.keys ? ', and its link' : ''}.`));
+    });
+
+  program
+    .command('stats')
+    .description('count messages and attachments by chat and month')
+    .argument('[chat]')
+    .option('--limit <count>', 'how many chats', Number)
+    .action(async (chat: string | undefined, { limit }: { limit?: number }, command: Command) => {
+      const stats = await callOwner(command, 'stats', { chat, limit });
+      const disk = grantOf(command) === undefined ? await callOwner(command, 'disk_usage', {}) : undefined;
+      show(command, { ...stats, disk }, () => printStats(stats, disk));
+    });
+}
+
+/** Draws a bar, on a terminal only. Ctrl-C cancels the call, so that an import is taken back whole. */
+async function withProgress<Result>(call: (options: CallOptions) => Promise<Result>): Promise<Result> {
+  const { SingleBar } = (await import('cli-progress')).default;
+  const bar = new SingleBar({ format: '{step} {bar} {percentage}%', clearOnComplete: true, linewrap: true });
+  const cancel = new AbortController();
+  const interrupt = () => cancel.abort();
+  process.once('SIGINT', interrupt);
+  bar.start(1, 0, { step: 'Starting' });
+  try {
+    return await call({
+      signal: cancel.signal,
+      onProgress(value) {
+        const { step, done, total } = value as Progress;
+        bar.update(Math.min(1, done / total), { step });
+      },
+    });
+  } finally {
+    process.off('SIGINT', interrupt);
+    bar.stop();
+  }
+}
+
+function printImport(result: OutputOf<'import_chat'>): void {
+  const { dryRun, imported, alreadyHeld, notKept, files, missingFiles, first, last, me, readAs, importId } = result;
+  const what = `${count(imported, 'message')}${files ? ` and ${count(files, 'file')}` : ''}`;
+  printLine(`${dryRun ? 'Would import' : 'Imported'} ${what} into ${oneLine(result.chatName)}.`);
+  printLine(`The file runs from ${day(first)} to ${day(last)}, read as ${readAs.dateOrder} in ${readAs.timezone}.`);
+  printLine(me ? `You are "${oneLine(me)}" in it.` : 'None of its messages is yours.');
+  if (alreadyHeld) printLine(`Already in the archive: ${count(alreadyHeld, 'message')}.`);
+  if (notKept) printLine(`Left out as deleted, cleared or not to be archived: ${count(notKept, 'message')}.`);
+  if (missingFiles) printLine(`Named but not included: ${count(missingFiles, 'file')}. Import the ZIP to add them.`);
+  if (importId) hint(`To undo: whatsapp-mcp imports --undo ${importId}`);
+}
+
+function printStats(stats: OutputOf<'stats'>, disk: OutputOf<'disk_usage'> | undefined): void {
+  const tally = ({ messages, imported, mediaBytes }: (typeof stats.months | typeof stats.chats)[number]) => [
+    messages,
+    imported,
+    megabytes(mediaBytes),
+  ];
+  const titles = ['messages', 'imported', 'attachments'];
+  printLine(`${count(stats.messages, 'message')} in ${count(stats.chatCount, 'chat')}`);
+  if (disk) {
+    const [archive, cache, imported] = [disk.archiveBytes, disk.mediaCacheBytes, disk.importedBytes].map(megabytes);
+    printLine(`On disk: archive ${archive}, downloads ${cache}, imported files ${imported}`);
+  }
+  if (stats.messages === 0) return;
+  printLine();
+  printTable(
+    [...titles, 'from', 'to', 'complete', 'chat'],
+    stats.chats.map((chat) => [
+      ...tally(chat),
+      day(chat.first),
+      day(chat.last),
+      chat.historyComplete ? 'yes' : '',
+      chat.name,
+    ]),
+  );
+  printLine();
+  printTable(
+    ['month', ...titles],
+    stats.months.map((month) => [month.month, ...tally(month)]),
+  );
+}
