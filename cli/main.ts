@@ -5,6 +5,8 @@ import { addCallCommands } from './commands/call.ts';
 import { addLinkCommands } from './commands/link.ts';
 import { addSandboxCommands } from './commands/sandbox.ts';
 import { addServeCommands } from './commands/serve.ts';
+import { addTransferCommands } from './commands/transfer.ts';
+import { addWebhookCommands } from './commands/webhook.ts';
 import { EXIT } from './exit-codes.ts';
 import { reportFailure } from './output.ts';
 
@@ -21,6 +23,8 @@ export async function run(args: string[]): Promise<void> {
   addServeCommands(program);
   addCallCommands(program);
   addAccessCommands(program);
+  addTransferCommands(program);
+  addWebhookCommands(program);
   addSandboxCommands(program);
 
   process.stdout.on('error', (error: NodeJS.ErrnoException) =>

@@ -5,24 +5,23 @@ import {
   type RequestId,
   type Tool,
 } from '@modelcontextprotocol/sdk/types.js';
-import type { AgentOptions } from '../core/access/grant.ts';
-import type { BridgeClient, CallOptions } from '../core/bridge/client.ts';
+import type { CallOptions } from '../core/bridge/client.ts';
 import { INSTRUCTIONS, TOOL_PREFIX, toolResult, toolsFor } from '../core/front-end/tools.ts';
 import type { ManifestEntry } from '../core/operations/manifest.ts';
 import { VERSION } from '../core/version.ts';
-
-export interface McpOptions {
-  client: BridgeClient;
-  dataDir: string;
-  agent: AgentOptions;
-}
+import type { McpOptions } from './options.ts';
+import { addPrompts } from './prompts.ts';
+import { addResources } from './resources.ts';
 
 /** One agent's MCP server, for any transport. */
 export function createMcpServer(options: McpOptions): Server {
   const { client, dataDir, agent } = options;
   const server = new Server(
     { name: 'whatsapp-mcp', version: VERSION },
-    { capabilities: { tools: { listChanged: true } }, instructions: INSTRUCTIONS },
+    {
+      capabilities: { tools: { listChanged: true }, resources: { subscribe: true }, prompts: {}, completions: {} },
+      instructions: INSTRUCTIONS,
+    },
   );
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolsFor(dataDir, agent).map(describeTool) }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, requestId }) => {
@@ -30,6 +29,8 @@ export function createMcpServer(options: McpOptions): Server {
     const onApproval = server.getClientCapabilities()?.elicitation?.form ? askingThrough(server, requestId) : undefined;
     return { ...(await toolResult(client.call(operation, params.arguments, { signal, onApproval }))) };
   });
+  addResources(server, options);
+  addPrompts(server, options);
   return server;
 }
 

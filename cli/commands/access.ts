@@ -1,12 +1,10 @@
 import type { Command } from 'commander';
 import { WhatsAppError } from '../../core/errors.ts';
 import type { InputOf, OutputOf } from '../../core/operations/catalogue.ts';
+import { listed, repeated } from '../option-values.ts';
 import { confirm, hint, printLine, printTable, show } from '../output.ts';
 import { callOwner, grantOf } from '../session.ts';
 
-/** A chat's name may hold a comma, so chats and folders are given one flag each. */
-const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
-const listed = (value: string, earlier: string[] = []) => [...earlier, ...value.split(/[\s,]+/).filter(Boolean)];
 const snakeCase = (name: string) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`).replaceAll('-', '_');
 
 export function addAccessCommands(program: Command): void {

@@ -4,6 +4,7 @@ import { messageOf, WhatsAppError } from '../../core/errors.ts';
 import type { FollowOptions } from '../../core/front-end/follow-events.ts';
 import { TOOL_PREFIX } from '../../core/front-end/tools.ts';
 import { manifest } from '../../core/operations/manifest.ts';
+import { listed } from '../option-values.ts';
 import { oneLine, printJson, printLine, printTable, reportFailure, show } from '../output.ts';
 import { callOwner, clientOf } from '../session.ts';
 
@@ -36,7 +37,7 @@ export function addCallCommands(program: Command): void {
     .option('--consumer <name>', 'go on from where this name stopped last time')
     .option('--cursor <cursor>', 'start after this event; 0 for the oldest kept')
     .option('--chat <chat>', 'only this chat')
-    .option('--types <types>', 'only these, such as message.received,call', (types) => types.split(/[\s,]+/))
+    .option('--types <types>', 'only these, such as message.received,call', listed)
     .option('--no-wait', 'stop when there is nothing more')
     .addHelpText(
       'after',

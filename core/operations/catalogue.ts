@@ -7,6 +7,8 @@ import { outboxOperations } from './outbox.ts';
 import { readingOperations } from './reading.ts';
 import { sendingOperations } from './sending.ts';
 import { toolsetOperations } from './toolsets.ts';
+import { transferOperations } from './transfer.ts';
+import { webhookOperations } from './webhooks.ts';
 
 /** Every operation, once. Tools, commands, the library and the reference all derive from this list. */
 export const catalogue = [
@@ -18,6 +20,8 @@ export const catalogue = [
   ...eventOperations,
   ...toolsetOperations,
   ...grantOperations,
+  ...webhookOperations,
+  ...transferOperations,
 ] as const;
 
 type Entry<Name> = Extract<(typeof catalogue)[number], { name: Name }>;

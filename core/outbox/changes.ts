@@ -17,6 +17,10 @@ export class ChangeLog {
     return this.#running.size === 0;
   }
 
+  has(request: string): boolean {
+    return this.#account.archive.db.get('SELECT 1 FROM changes WHERE request = ?', request) !== undefined;
+  }
+
   /** The outcome of a request that was made before. */
   earlier(request: string): Promise<unknown> | undefined {
     const running = this.#running.get(request);

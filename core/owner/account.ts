@@ -1,9 +1,6 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import type { AuditEntry } from '../access/audit.ts';
 import { Drafts, type Origin } from '../access/drafts.ts';
 import type { Effect } from '../access/effect.ts';
-import { isWithin } from '../access/files.ts';
 import type { GrantStore } from '../access/grant-store.ts';
 import type { Rates } from '../access/rates.ts';
 import { Archive, type StoredMessage } from '../archive/index.ts';
@@ -19,7 +16,9 @@ import { Pacer } from '../outbox/pacer.ts';
 import { Sender } from '../outbox/sender.ts';
 import { Staging } from '../outbox/staging.ts';
 import type { Settings } from '../settings.ts';
+import { eraseImportedFiles, importedPath } from '../transfer/files.ts';
 import { Changes } from '../waiting.ts';
+import { Webhooks } from '../webhooks/webhooks.ts';
 import { LinkWatcher } from './link-watcher.ts';
 import { hasShelvedArchive, switchArchive } from './numbers.ts';
 import type { Owner } from './owner.ts';
@@ -45,6 +44,7 @@ export class Account {
   readonly sender = new Sender(this);
   readonly changeLog = new ChangeLog(this);
   readonly drafts = new Drafts(this);
+  readonly webhooks = new Webhooks(this);
   readonly link = new LinkWatcher(this);
   /** Notified when the link, a send, a draft or the event log changes. */
   readonly changes = new Changes();
@@ -75,10 +75,7 @@ export class Account {
     this.archive.on('erased', (messages) => {
       this.outbox.erase(messages);
       this.#media.erase(messages);
-      for (const { locator } of messages) {
-        const path = this.#importedFile(locator);
-        if (path) rmSync(path, { force: true });
-      }
+      eraseImportedFiles(this, messages);
     });
     this.archive.on('scrubbed', () => this.channel.scrub());
     this.archive.on('events', () => this.changes.notify());
@@ -108,6 +105,7 @@ export class Account {
     this.closed = true;
     clearTimeout(this.#claimTimer);
     this.#stopServices?.();
+    this.webhooks.stop();
     this.sender.stop();
     (this.channel as Channel | undefined)?.stop();
     this.archive.close();
@@ -204,7 +202,7 @@ export class Account {
         'Pick a message that shows `media`.',
       );
     return (
-      this.#importedFile(locator) ??
+      importedPath(this.paths, locator) ??
       this.#media.fileFor({ chat, id, media }, async () => {
         await this.online();
         return (await this.channel.perform('downloadMedia', {
@@ -236,13 +234,9 @@ export class Account {
     this.pacer.restore();
     this.channel.start();
     this.sender.start();
+    this.webhooks.start();
     this.#stopServices = startServices(this, this.#owner);
     this.changes.notify();
-  }
-
-  #importedFile(locator: string | undefined): string | undefined {
-    const path = locator?.startsWith('file:') && join(this.paths.imported, locator.slice('file:'.length));
-    return path && isWithin(path, this.paths.imported) ? path : undefined;
   }
 
   #concernsPrompt(update: Update): boolean {

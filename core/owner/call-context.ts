@@ -6,7 +6,7 @@ import type { ArchiveView, Chat } from '../archive/index.ts';
 import type { Request } from '../bridge/server.ts';
 import type { ResultOf } from '../channels/channel.ts';
 import { makePrivateDirectory } from '../data-directory.ts';
-import { WhatsAppError } from '../errors.ts';
+import { asWhatsAppError, WhatsAppError } from '../errors.ts';
 import type { ChangeOptions, Context, FileSource, SendOptions } from '../operations/context.ts';
 import { manifest } from '../operations/manifest.ts';
 import type { Operation } from '../operations/operation.ts';
@@ -160,6 +160,19 @@ export class CallContext implements Context {
         return owner.accounts.reopen(account.name, whileClosed);
       },
     };
+  }
+
+  /** A call that a handover cut off may have taken effect before it failed the second time. */
+  explain(error: unknown, requestId: unknown): unknown {
+    const { request, operation, account, gate } = this.#scope;
+    if (!request.resumed || operation.kind === 'read' || this.#effects.consultedOutbox) return error;
+    const key = typeof requestId === 'string' ? `${gate.caller}:${requestId}` : request.id;
+    if (!account.blocked && account.outbox.forRequest(key).length === 0 && !account.changeLog.has(key)) return error;
+    const { code, reason, next, details } = asWhatsAppError(error);
+    return new WhatsAppError(code, reason, `${next} An earlier owner had this call, and may have carried it out.`, {
+      ...details,
+      changed: 'unknown',
+    });
   }
 
   finish(): void {

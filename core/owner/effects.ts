@@ -11,6 +11,8 @@ import type { CallScope } from './call-context.ts';
 
 /** The one road from a handler to WhatsApp: the gate, the check for repeats, approval, the outbox. */
 export class Effects {
+  /** The outbox was asked about this request, so what is thrown from then on is the whole truth. */
+  consultedOutbox = false;
   readonly #scope: CallScope;
   #held = false;
   #used = false;
@@ -36,6 +38,7 @@ export class Effects {
     const wait = (key: string, since: number) =>
       awaitSend(account, key, { signal: request.signal, deadline: isAgent ? since + AGENT_WAIT_MS : undefined });
 
+    this.consultedOutbox = true;
     const earlier = this.#earlier(send, origin, requestId);
     if (earlier) {
       const reports = await wait(earlier, arrivedAt);
@@ -72,6 +75,7 @@ export class Effects {
     const origin = this.#origin();
     const visible = operation.kind !== 'write' || Boolean(options.visible);
     const policy = gate.policyFor(chat, people, visible);
+    this.consultedOutbox = true;
     const earlier = account.changeLog.earlier(origin.request);
     if (earlier) return earlier;
     if (action !== 'unlink') await account.online(undefined, request.signal);

@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ArchiveEvent } from '../archive/index.ts';
+import { codeOf, messageOf } from '../errors.ts';
+import type { Account } from '../owner/account.ts';
+import { backOff } from '../waiting.ts';
+
+const ANSWER_TIMEOUT_MS = 15_000;
+const LONGEST_PAUSE_MS = 300_000;
+
+export interface Webhook {
+  id: string;
+  url: string;
+  secret: string;
+  types?: string[];
+  /** JIDs. Absent: every chat that is not locked. */
+  chats?: string[];
+}
+
+/** Posts events to one URL, one at a time. An event that is not taken is tried again, and holds back those after it. */
+export class Delivery {
+  trouble: string | undefined;
+  readonly #account: Account;
+  readonly #webhook: Webhook;
+  readonly #stopping = new AbortController();
+
+  constructor(account: Account, webhook: Webhook) {
+    this.#account = account;
+    this.#webhook = webhook;
+    void this.#run();
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  async #run(): Promise<void> {
+    const { archive, changes, zone, log } = this.#account;
+    const { id, chats, types } = this.#webhook;
+    const { signal } = this.#stopping;
+    const consumer = `webhook:${id}`;
+    const view = () => archive.view({ chats, includeLocked: false }, zone);
+    let cursor: string | undefined;
+    for (let failures = 0; !signal.aborted;) {
+      try {
+        cursor ??= archive.consumerCursor(consumer);
+        if (cursor === undefined) archive.setConsumerCursor(consumer, (cursor = view().latestEventCursor()));
+        // Read again for each attempt, so that text erased meanwhile is not posted.
+        const page = view().events({ after: cursor, types, limit: 1 });
+        const [event] = page.events;
+        if (event) {
+          await this.#post(event);
+          archive.setConsumerCursor(consumer, page.cursor);
+        }
+        [cursor, failures, this.trouble] = [page.cursor, 0, undefined];
+        if (!event)
+          await changes.until(() => signal.aborted || view().latestEventCursor() !== cursor, Infinity, signal);
+      } catch (error) {
+        if (signal.aborted) return;
+        const cause = error instanceof Error ? codeOf(error.cause) : undefined;
+        this.trouble = typeof cause === 'string' ? cause : messageOf(error);
+        if (failures === 0) log.warn(`webhook ${id} is failing`);
+        await sleep(backOff(failures++, 500, LONGEST_PAUSE_MS), undefined, { signal }).catch(() => {});
+      }
+    }
+  }
+
+  async #post({ type, at, ...data }: ArchiveEvent): Promise<void> {
+    const { Webhook: Signer } = await import('standardwebhooks');
+    const { id, url, secret } = this.#webhook;
+    const body = JSON.stringify({ type, timestamp: at, data: { account: this.#account.name, ...data } });
+    // The same for every attempt, so that a receiver can drop repeats.
+    const deliveryId = `${id}_${data.cursor}_${Date.parse(at)}`;
+    const now = new Date();
+    const response = await fetch(url, {
+      method: 'POST',
+      body,
+      headers: {
+        'content-type': 'application/json',
+        'webhook-id': deliveryId,
+        'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
+        'webhook-signature': new Signer(secret).sign(deliveryId, now, body),
+      },
+      redirect: 'manual',
+      signal: AbortSignal.any([this.#stopping.signal, AbortSignal.timeout(ANSWER_TIMEOUT_MS)]),
+    });
+    await response.body?.cancel();
+    if (!response.ok) throw new Error(`it answered ${response.status}`);
+  }
+}

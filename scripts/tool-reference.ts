@@ -1,0 +1,68 @@
+// Writes docs/tools.md from the catalogue. With --check it only says whether the file is current.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { manifest, type ManifestEntry } from '../core/operations/manifest.ts';
+import { TOOLSETS } from '../core/operations/operation.ts';
+
+const PATH = new URL('../docs/tools.md', import.meta.url);
+const cell = (text: string) => text.replaceAll('|', '\\|');
+
+function describeInput(name: string, schema: Record<string, unknown>, required: boolean): string {
+  const {
+    type,
+    items,
+    description,
+    maximum,
+    default: fallback,
+  } = schema as {
+    type: string;
+    items?: { type: string; enum?: string[] };
+    description?: string;
+    maximum?: number;
+    default?: unknown;
+  };
+  const choices = (schema.enum as string[] | undefined) ?? items?.enum;
+  const notes = [
+    type === 'array'
+      ? `list${choices ? ` of ${choices.join(', ')}` : ''}`
+      : (choices?.join(', ') ?? (type === 'string' ? '' : type)),
+    maximum !== undefined && maximum < Number.MAX_SAFE_INTEGER ? `up to ${maximum}` : '',
+    fallback === undefined ? '' : `default ${JSON.stringify(fallback)}`,
+    description ?? '',
+  ].filter(Boolean);
+  return `\`${name}\`${required ? '\\*' : ''}${notes.length > 0 ? `: ${notes.join('; ')}` : ''}`;
+}
+
+function row({ name, kind, description, channels, inputSchema: { properties, required = [] } }: ManifestEntry): string {
+  const inputs = Object.entries(properties).map(([field, schema]) =>
+    describeInput(field, schema, required.includes(field)),
+  );
+  const only = channels ? ` (${channels.join(', ')} only)` : '';
+  return `| \`${name}\` | ${kind} | ${cell(description)}${only} | ${cell(inputs.join('<br>'))} |`;
+}
+
+const sections = [...TOOLSETS, 'owner'].map((toolset) => {
+  const rows = manifest.filter((entry) => entry.toolset === toolset).map(row);
+  return `## ${toolset}\n\n| Operation | Kind | Does | Input (\\* required) |\n|---|---|---|---|\n${rows.join('\n')}\n`;
+});
+
+const page = `# Operations
+
+Generated from the catalogue by \`npm run reference\`.
+
+Each operation is a tool named \`whatsapp_NAME\`, a command \`whatsapp-mcp call NAME JSON\`, and a library function
+\`whatsapp.camelCaseName(input)\`. Agents get the default toolset, and others with \`--toolsets\` or a grant. No agent gets \`owner\`.
+
+| Kind | Means |
+|---|---|
+| read | Changes nothing |
+| write | Changes only what the owner sees |
+| send | Other people can notice it, so an agent [needs approval](access.md) by default |
+| irreversible | Cannot be undone |
+
+${sections.join('\n')}`;
+
+if (!process.argv.includes('--check')) writeFileSync(PATH, page);
+else if (readFileSync(PATH, 'utf8') !== page) {
+  console.error('docs/tools.md is out of date. Run `npm run reference`.');
+  process.exitCode = 1;
+}
