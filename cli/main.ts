@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../core/version.ts';
 import { addAccessCommands } from './commands/access.ts';
+import { addAccountCommands } from './commands/accounts.ts';
 import { addCallCommands } from './commands/call.ts';
 import { addLinkCommands } from './commands/link.ts';
 import { addSandboxCommands } from './commands/sandbox.ts';
@@ -15,6 +16,7 @@ export async function run(args: string[]): Promise<void> {
     .description('One WhatsApp link, shared by every agent and script on this machine.')
     .version(VERSION)
     .option('--data-dir <dir>', 'where keys and history are kept (default: ~/.whatsapp-mcp)')
+    .option('--account <name>', 'which number to use, where there are several')
     .option('--json', 'print JSON')
     .option('--grant <name>', 'act as an agent under this grant; "default" always exists')
     .configureHelp({ showGlobalOptions: true })
@@ -25,6 +27,7 @@ export async function run(args: string[]): Promise<void> {
   addAccessCommands(program);
   addTransferCommands(program);
   addWebhookCommands(program);
+  addAccountCommands(program);
   addSandboxCommands(program);
 
   process.stdout.on('error', (error: NodeJS.ErrnoException) =>

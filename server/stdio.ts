@@ -17,7 +17,8 @@ export async function serveStdio(dataDir: string, agent: AgentOptions): Promise<
   try {
     await client.join();
     watch(dataDir, { persistent: false }, (_, file) => {
-      if (file === basename(grantsFile(dataDir))) server.sendToolListChanged().catch(() => {});
+      if (file === basename(grantsFile(dataDir)) || file === 'config.json')
+        server.sendToolListChanged().catch(() => {});
     });
   } catch (error) {
     // The server stays up, so that each call can tell the agent what is wrong.

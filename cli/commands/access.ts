@@ -75,8 +75,10 @@ export function addAccessCommands(program: Command): void {
     .option('-n, --limit <count>', 'how many of the last entries', Number)
     .action(async ({ by, ...options }: { by?: string; since?: string; limit?: number }, command: Command) => {
       const result = await callOwner(command, 'audit', { ...options, grant: by });
+      const several = result.entries.some(({ account = 'default' }) => account !== 'default');
       const rows = result.entries.map((entry) => [
         entry.at,
+        ...(several ? [entry.account] : []),
         `${entry.caller} (${entry.via})`,
         entry.operation,
         entry.outcome,
@@ -85,7 +87,10 @@ export function addAccessCommands(program: Command): void {
         entry.messageIds?.join(' ') ?? entry.draftId,
       ]);
       show(command, result, () =>
-        printTable(['when', 'who', 'operation', 'outcome', 'approved by', 'about', 'id'], rows),
+        printTable(
+          ['when', ...(several ? ['account'] : []), 'who', 'operation', 'outcome', 'approved by', 'about', 'id'],
+          rows,
+        ),
       );
     });
 }

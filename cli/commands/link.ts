@@ -44,7 +44,7 @@ export function addLinkCommands(program: Command): void {
       });
       // Being stopped is how a daemon ends well.
       for (const signal of ['SIGTERM', 'SIGINT'] as const) process.once(signal, () => process.exit(0));
-      const { owner } = await client.call('status', {});
+      const { owner } = await client.call('list_accounts', {});
       hint(
         owner.pid === process.pid
           ? `Serving ${dataDirOf(command)}.`

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { WhatsAppError } from '../errors.ts';
 import type { Account } from '../owner/account.ts';
 import { formatTime } from '../time.ts';
+import { grantOn, pinTo } from './account-scope.ts';
 import { digestOf, type Effect } from './effect.ts';
 
 const LIFETIME_MS = 3_600_000;
@@ -102,13 +103,13 @@ export class Drafts {
     if (always && !(effect.canAlways && effect.chat)) {
       throw new WhatsAppError('bad_input', 'This draft cannot be allowed for good.', 'Approve it this once.');
     }
-    if (draft.caller !== 'owner') this.#account.grants.effective({ grant });
+    if (draft.caller !== 'owner') grantOn(this.#account.grants.effective({ grant }), this.#account.name);
     const done = this.#account.carryOut(
       effect,
       { ...draft, via: effect.via },
       { approvedBy, draftId: id, alongside: () => this.#close(id, 'approved') },
     );
-    if (always && effect.chat) this.#account.grants.allowChat(grant, effect.chat);
+    if (always && effect.chat) this.#account.grants.allowChat(grant, pinTo(this.#account.name, effect.chat));
     // Whoever waits for the draft reads the outcome from the outbox.
     done.catch(() => {});
     return { draft, done };

@@ -4,6 +4,7 @@ import { WhatsAppError } from '../errors.ts';
 import type { Operation } from '../operations/operation.ts';
 import type { Account } from '../owner/account.ts';
 import { formatTime } from '../time.ts';
+import { grantOn } from './account-scope.ts';
 import type { Draft, Origin } from './drafts.ts';
 import type { Effect } from './effect.ts';
 import { DEFAULT_GRANT, type Grant, permits, type Policy, stricter } from './grant.ts';
@@ -31,7 +32,7 @@ export class Gate {
   /** Read afresh each time, so that a change reaches even a call that is waiting. Undefined for the owner. */
   get grant(): Grant | undefined {
     const { agent } = this.#request.client;
-    return agent && this.#account.grants.effective(agent);
+    return agent && grantOn(this.#account.grants.effective(agent), this.#account.name);
   }
 
   admit(): void {

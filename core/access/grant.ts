@@ -11,7 +11,7 @@ export type Policy = (typeof POLICIES)[number];
 /** These stay listed, behind approval, although a grant says nothing about irreversible operations. */
 const LISTED_IRREVERSIBLE = new Set(['unlink', 'delete_message']);
 
-/** What an agent may see and do. Chats are JIDs, so that renaming one changes nothing. */
+/** What an agent may see and do. Chats are JIDs, so that renaming one changes nothing, each pinned to its account. */
 export interface Grant {
   /** The chats it may read. Absent: all that are not locked. */
   chats?: string[];

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { accountOperations } from './accounts.ts';
 import { eventOperations } from './events.ts';
 import { grantOperations } from './grants.ts';
 import { linkingOperations } from './linking.ts';
@@ -22,6 +23,7 @@ export const catalogue = [
   ...grantOperations,
   ...webhookOperations,
   ...transferOperations,
+  ...accountOperations,
 ] as const;
 
 type Entry<Name> = Extract<(typeof catalogue)[number], { name: Name }>;

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { z } from 'zod';
+import { accountsOf, pinTo, unpin } from '../access/account-scope.ts';
 import { DEFAULT_GRANT, type Grant, POLICIES } from '../access/grant.ts';
-import { expandPath } from '../data-directory.ts';
+import { DEFAULT_ACCOUNT, expandPath } from '../data-directory.ts';
 import { notLinked, WhatsAppError } from '../errors.ts';
 import { formatTime, parseTime } from '../time.ts';
 import type { Context } from './context.ts';
@@ -31,7 +32,7 @@ const settings = {
   reads_per_minute: perMinute,
   writes_per_minute: perMinute,
   expires: z.string().max(60).optional().describe('A date, a time, or a span such as 12h or 30d'),
-  accounts: z.array(z.string().min(1)).optional(),
+  accounts: z.array(z.string().trim().toLowerCase()).optional().describe('Without it, the default account alone'),
 };
 const FIELD_OF = {
   chats: 'chats',
@@ -54,8 +55,14 @@ const FIELD_OF = {
 } as const satisfies Record<keyof typeof settings, keyof Grant>;
 type Setting = keyof typeof FIELD_OF;
 
-function describe(grantName: string, grant: Grant, { archive, zone }: Context) {
-  const named = (jids?: string[]) => jids?.map((id) => ({ id, name: archive.nameOf(id) }));
+function nameOf({ account, jid }: { account: string; jid: string }, context: Context): string {
+  const { archive } = context.internals().owner.accounts.open.find((open) => open.name === account) ?? {};
+  return archive?.view({ includeLocked: true }, context.zone).nameOf(jid) ?? jid;
+}
+
+function describe(grantName: string, grant: Grant, context: Context) {
+  const { zone } = context;
+  const named = (ids?: string[]) => ids?.map((id) => ({ id, name: nameOf(unpin(id), context) }));
   const time = (ms?: number) => (ms === undefined ? undefined : formatTime(ms, zone));
   const { chats, allowTo, askTo, since, until, expiresAt } = grant;
   return {
@@ -72,7 +79,7 @@ function describe(grantName: string, grant: Grant, { archive, zone }: Context) {
 
 const setGrant = defineOperation({
   name: 'set_grant',
-  description: 'Make a grant, or change the settings that are given. Chats are pinned by id.',
+  description: 'Make a grant, or change the settings that are given. Chats are pinned by id, on one account a call.',
   toolset: 'owner',
   kind: 'write',
   withoutLink: true,
@@ -88,9 +95,16 @@ const setGrant = defineOperation({
   async handler(input, context) {
     const { owner, account, via, operationNames } = context.internals();
     const { zone } = context;
-    const pin = async (references?: string[]) => {
-      if (references?.length && !account.archive.self) throw notLinked();
-      return references && Promise.all(references.map(async (reference) => (await context.recipient(reference)).jid));
+    input.accounts?.forEach((each) => owner.accounts.assertExists(each));
+    const pin = async (field: 'chats' | 'allowTo' | 'askTo', references?: string[]) => {
+      if (!references) return undefined;
+      if (references.length > 0 && !account.archive.self) throw notLinked();
+      const found = await Promise.all(references.map((reference) => context.recipient(reference)));
+      const elsewhere = owner.grants
+        .all()
+        .get(input.name)
+        ?.[field]?.filter((id) => unpin(id).account !== account.name);
+      return [...(elsewhere ?? []), ...found.map(({ jid }) => pinTo(account.name, jid))];
     };
     const known = (tool: string) => {
       const bare = tool.replace(/^whatsapp_/, '');
@@ -109,9 +123,9 @@ const setGrant = defineOperation({
     const resolved: Partial<Record<Setting, unknown>> = {
       ...input,
       ...context.archive.window({ since: input.since, until: input.until }),
-      chats: await pin(input.chats),
-      allow_to: await pin(input.allow_to),
-      ask_to: await pin(input.ask_to),
+      chats: await pin('chats', input.chats),
+      allow_to: await pin('allowTo', input.allow_to),
+      ask_to: await pin('askTo', input.ask_to),
       toolsets: input.toolsets?.includes('all')
         ? [...TOOLSETS]
         : input.toolsets && [...new Set(['default', ...input.toolsets])],
@@ -124,6 +138,13 @@ const setGrant = defineOperation({
     for (const [setting, field] of Object.entries(FIELD_OF) as [Setting, string][]) {
       if (input.unset?.includes(setting)) delete grant[field];
       if (input[setting] !== undefined) grant[field] = resolved[setting];
+    }
+    if ((input.chats ?? input.allow_to ?? input.ask_to) && !accountsOf(grant).includes(account.name)) {
+      throw new WhatsAppError(
+        'bad_input',
+        `These chats are of the account "${account.name}", which the grant may not use.`,
+        `Add \`--accounts ${account.name}\`.`,
+      );
     }
     owner.grants.set(input.name, grant);
     owner.audit.record({ caller: 'owner', via, operation: 'set_grant', outcome: 'changed', subject: input.name });
@@ -183,7 +204,7 @@ const audit = defineOperation({
   withoutLink: true,
   input: { grant: name.optional(), since: fields.since, limit: fields.limit(50, 10_000) },
   handler({ grant, limit, ...input }, context) {
-    const { archive, zone } = context;
+    const { zone } = context;
     const since = input.since === undefined ? 0 : parseTime(input.since, zone);
     const entries = context
       .internals()
@@ -193,7 +214,7 @@ const audit = defineOperation({
       .map((entry) => ({
         ...entry,
         at: formatTime(entry.at, zone),
-        chatName: entry.chat && archive.nameOf(entry.chat),
+        chatName: entry.chat && nameOf({ account: entry.account ?? DEFAULT_ACCOUNT, jid: entry.chat }, context),
       }));
     return { count: entries.length, entries };
   },

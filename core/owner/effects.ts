@@ -32,7 +32,8 @@ export class Effects {
   ): ReturnType<Context['send']> {
     const { account, gate, request, operation, arrivedAt } = this.#scope;
     const origin = this.#origin(requestId);
-    const policy = gate.policyFor(chat, [], true);
+    const audience = messages.flatMap((content) => content.audience ?? []).map((jid) => gate.addressee(jid));
+    const policy = gate.policyFor(chat, audience, true);
     const send: Send = { chat: chat.jid, messages, sendAt, typingMs };
     const isAgent = gate.caller !== 'owner';
     const wait = (key: string, since: number) =>

@@ -44,7 +44,7 @@ export class Owner {
     this.audit = new Audit(dataDir);
     this.#bridge = new BridgeServer({
       admit: (client) => this.#admit(client),
-      statusesFor: () => this.accounts.open.map(({ link }) => link.push()),
+      statusesFor: (client) => this.accounts.statusesFor(client),
       answer: (request) => dispatch(this, request),
     });
   }
@@ -63,7 +63,7 @@ export class Owner {
     });
 
     // Another tool's daemon.json must still be there when its link is adopted.
-    if (existsSync(addressFile(this.dataDir)) && !readAddress(this.dataDir)) await this.accounts.get();
+    if (existsSync(addressFile(this.dataDir)) && !readAddress(this.dataDir)) await this.accounts.any();
     const { epoch, leaseMs } = this.seat;
     const address: Address = {
       pid: process.pid,
@@ -75,7 +75,7 @@ export class Owner {
     this.seat.assertHeld();
     writePrivateFile(addressFile(this.dataDir), JSON.stringify(address));
     this.log.info(`elected for epoch ${epoch}`);
-    this.accounts.get().catch(() => {});
+    this.accounts.start();
   }
 
   statusChanged(): void {

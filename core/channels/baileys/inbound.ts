@@ -68,7 +68,10 @@ export class Inbound {
       for (const info of messages) {
         const wasDecrypted =
           info.message && !info.messageStubType && !requestId && !isJidNewsletter(info.key.remoteJid ?? '');
-        if (!wasDecrypted && info.category !== 'peer') this.#record((self) => updatesFromMessage(info, self, 'live'));
+        // Baileys dresses a group's timer notification as a message. If one was decrypted too, it is stored once.
+        const setsTimer = typeof info.message?.protocolMessage?.ephemeralExpiration === 'number';
+        if ((!wasDecrypted || setsTimer) && info.category !== 'peer')
+          this.#record((self) => updatesFromMessage(info, self, 'live'));
       }
     } else if (name === 'presence.update') {
       const { id, presences } = payload as BaileysEventMap['presence.update'];

@@ -3,7 +3,7 @@ import { decodeMessageNode, getHistoryMsg, jidDecode, proto, unpadRandomMax16 } 
 import type { Update } from '../../archive/updates.ts';
 import { WhatsAppError } from '../../errors.ts';
 import type { ChannelHost } from '../channel.ts';
-import { updatesFromMessage } from './content/index.ts';
+import { updatesFromMessage, VIEW_ONCE } from './content/index.ts';
 import type { HistoryQueue } from './history-queue.ts';
 import type { Self } from './live.ts';
 import type { SessionStore } from './session-store.ts';
@@ -16,6 +16,13 @@ export interface JournalEntry {
   /** Tells one ciphertext from another. */
   fingerprint?: string;
   payload: Payload;
+}
+
+/** The archive never gets view-once content, but the plaintext that was journalled had it. */
+function heldViewOnce(update: Update): boolean {
+  return (
+    update.kind === 'message' && (update.message.type === 'view_once' || update.message.quote?.text === VIEW_ONCE.text)
+  );
 }
 
 /** Holds what WhatsApp has been told that we have, until the archive has it too. */
@@ -77,6 +84,7 @@ export class Journal {
       this.#store.setNote('lastOnlineAt', Date.now());
     });
     this.#open = [];
+    if (stored.some(({ updates }) => updates.some(heldViewOnce))) db.scrub();
   }
 
   /** An entry that cannot be handled stays in the journal for a later version, and blocks nothing. */

@@ -1,0 +1,58 @@
+import type { Command } from 'commander';
+import { readJsonFile } from '../../core/data-directory.ts';
+import { messageOf, WhatsAppError } from '../../core/errors.ts';
+import { hint, printLine, printTable, show } from '../output.ts';
+import { callOwner } from '../session.ts';
+
+export function addAccountCommands(program: Command): void {
+  const account = program.command('account').alias('accounts').description('host more than one number');
+  account
+    .command('list', { isDefault: true })
+    .description('show every account')
+    .action(async (_, command: Command) => {
+      const result = await callOwner(command, 'list_accounts', {});
+      const rows = result.accounts.map((each) => [each.name, each.channel, each.phone, each.state, each.hint]);
+      show(command, result, () => printTable(['account', 'channel', 'number', 'state', 'note'], rows));
+    });
+  account
+    .command('add')
+    .description('host another number')
+    .argument('<name>')
+    .option('--settings <json>', 'its own settings as in config.json, or a file that holds them')
+    .addHelpText('after', '\nExample:\n  whatsapp-mcp account add work && whatsapp-mcp pair --account work')
+    .action(async (name: string, { settings = '{}' }: { settings?: string }, command: Command) => {
+      const added = await callOwner(command, 'add_account', { name, settings: parseSettings(settings) });
+      show(command, added, () => {
+        printLine(`Added ${added.name}.`);
+        if (added.channel === 'baileys' && added.state !== 'failed' && !added.phone)
+          hint(`Link its phone with \`whatsapp-mcp pair --account ${added.name}\`.`);
+        else if (added.hint) hint(added.hint);
+        hint('With several accounts, whatever sends or changes something must name its account.');
+      });
+    });
+  account
+    .command('remove')
+    .description('stop hosting a number, and keep its history')
+    .argument('<name>')
+    .action(async (name: string, _, command: Command) => {
+      const result = await callOwner(command, 'remove_account', { name });
+      show(command, result, () =>
+        printLine(`Removed ${result.removed}. Its history and keys stay in ${result.keptIn}.`),
+      );
+    });
+}
+
+function parseSettings(given: string): Record<string, unknown> {
+  try {
+    return (readInline(given) ?? readJsonFile(given) ?? JSON.parse(given)) as Record<string, unknown>;
+  } catch (error) {
+    if (error instanceof WhatsAppError) throw error;
+    throw new WhatsAppError(
+      'bad_input',
+      `--settings is neither a file nor JSON: ${messageOf(error)}.`,
+      `Quote it, as in '{"pacing": {"perMinute": 10}}'.`,
+    );
+  }
+}
+
+const readInline = (given: string): unknown => (given.trimStart().startsWith('{') ? JSON.parse(given) : undefined);
