@@ -3,11 +3,15 @@ import { VERSION } from '../core/version.ts';
 import { addAccessCommands } from './commands/access.ts';
 import { addAccountCommands } from './commands/accounts.ts';
 import { addCallCommands } from './commands/call.ts';
+import { addDoctorCommands } from './commands/doctor.ts';
+import { addEverydayCommands } from './commands/everyday.ts';
 import { addLinkCommands } from './commands/link.ts';
 import { addSandboxCommands } from './commands/sandbox.ts';
 import { addServeCommands } from './commands/serve.ts';
 import { addTransferCommands } from './commands/transfer.ts';
 import { addWebhookCommands } from './commands/webhook.ts';
+import { addServiceCommands } from './commands/service.ts';
+import { addSetupCommands } from './commands/setup.ts';
 import { EXIT } from './exit-codes.ts';
 import { reportFailure } from './output.ts';
 
@@ -22,6 +26,10 @@ export async function run(args: string[]): Promise<void> {
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
   addLinkCommands(program);
+  addEverydayCommands(program);
+  addSetupCommands(program);
+  addServiceCommands(program);
+  addDoctorCommands(program);
   addServeCommands(program);
   addCallCommands(program);
   addAccessCommands(program);

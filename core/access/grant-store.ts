@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { writePrivateFile } from '../data-directory.ts';
 import type { Fence } from '../storage/database.ts';
-import { type AgentOptions, effectiveGrant, type Grant, grantsFile, readGrants } from './grant.ts';
+import { type AgentOptions, DEFAULT_GRANT, effectiveGrant, type Grant, grantsFile, readGrants } from './grant.ts';
+import { TokenStore } from './tokens.ts';
 
 /** grants.json. It is a plain file so that a front end can list its tools without waiting for an owner. */
 export class GrantStore {
@@ -29,6 +30,8 @@ export class GrantStore {
 
   /** Undefined revokes it. */
   set(name: string, grant: Grant | undefined): void {
+    const isNew = name !== DEFAULT_GRANT && !this.all().has(name);
+    if (!grant || isNew) new TokenStore(this.#dataDir).forgetGrant(this.#fence, name);
     const grants = { ...Object.fromEntries(this.all()), [name]: grant };
     this.#fence.assertHeld();
     writePrivateFile(this.#file, `${JSON.stringify(grants, null, 2)}\n`);

@@ -16,8 +16,11 @@ const BOOLEANS = new Map([
 
 export type AgentFlags = Partial<Record<keyof typeof VARIABLES, unknown>>;
 
-/** Flags beat variables, which beat config.json. A bad value or an unknown grant stops start-up. */
-export function agentOptions(dataDir: string, flags: AgentFlags = {}): AgentOptions {
+/**
+ * Flags beat variables, which beat a front end's section of config.json and then the rest of it. A bad value or an
+ * unknown grant stops start-up.
+ */
+export function agentOptions(dataDir: string, flags: AgentFlags = {}, section?: 'pi'): AgentOptions {
   const config = readConfigFile(dataDir);
   const setting = <T>(
     key: keyof typeof VARIABLES,
@@ -27,6 +30,7 @@ export function agentOptions(dataDir: string, flags: AgentFlags = {}): AgentOpti
     const sources = [
       [`--${key.replace('readOnly', 'read-only')}`, flags[key]],
       [VARIABLES[key], process.env[VARIABLES[key]] || undefined],
+      [`"${section}.${key}" in config.json`, section && (config[section] as AgentFlags | undefined)?.[key]],
       [`"${key}" in config.json`, config[key]],
     ] as const;
     const [source, value] = sources.find(([, given]) => given !== undefined) ?? [];

@@ -5,8 +5,10 @@ import { grantOperations } from './grants.ts';
 import { linkingOperations } from './linking.ts';
 import { lookupOperations } from './lookups.ts';
 import { outboxOperations } from './outbox.ts';
+import { pageOperations } from './page.ts';
 import { readingOperations } from './reading.ts';
 import { sendingOperations } from './sending.ts';
+import { tokenOperations } from './tokens.ts';
 import { toolsetOperations } from './toolsets.ts';
 import { transferOperations } from './transfer.ts';
 import { webhookOperations } from './webhooks.ts';
@@ -24,6 +26,8 @@ export const catalogue = [
   ...webhookOperations,
   ...transferOperations,
   ...accountOperations,
+  ...tokenOperations,
+  ...pageOperations,
 ] as const;
 
 type Entry<Name> = Extract<(typeof catalogue)[number], { name: Name }>;

@@ -6,6 +6,7 @@ import { DEFAULT_ACCOUNT, expandPath } from '../data-directory.ts';
 import { notLinked, WhatsAppError } from '../errors.ts';
 import { formatTime, parseTime } from '../time.ts';
 import type { Context } from './context.ts';
+import { parseExpiry } from './expiry.ts';
 import * as fields from './fields.ts';
 import { defineOperation, TOOLSETS } from './operation.ts';
 
@@ -13,7 +14,6 @@ const name = z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'must be letters, dig
 const chats = z.array(fields.chat).max(1000).optional();
 const tools = z.array(z.string()).optional();
 const perMinute = z.number().int().min(1).max(1_000_000).optional();
-const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 const settings = {
   chats: chats.describe('The only chats it may read'),
@@ -116,10 +116,6 @@ const setGrant = defineOperation({
       if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
       throw new WhatsAppError('bad_input', `${path} is not a folder.`, 'Name one that exists.');
     };
-    const expiry = (text: string) => {
-      const [, count, unit = ''] = /^(\d+)\s*([mhd])$/.exec(text.trim()) ?? [];
-      return count ? Date.now() + Number(count) * (UNIT_MS[unit] ?? 0) : parseTime(text, zone, 'end');
-    };
     const resolved: Partial<Record<Setting, unknown>> = {
       ...input,
       ...context.archive.window({ since: input.since, until: input.until }),
@@ -132,7 +128,7 @@ const setGrant = defineOperation({
       tools: input.tools?.map(known),
       deny_tools: input.deny_tools?.map(known),
       file_roots: input.file_roots?.map(folder),
-      expires: input.expires && expiry(input.expires),
+      expires: input.expires && parseExpiry(input.expires, zone),
     };
     const grant: Record<string, unknown> = { ...owner.grants.all().get(input.name) };
     for (const [setting, field] of Object.entries(FIELD_OF) as [Setting, string][]) {
@@ -154,7 +150,7 @@ const setGrant = defineOperation({
 
 const revokeGrant = defineOperation({
   name: 'revoke_grant',
-  description: 'Remove a grant, with its drafts and queued sends. Revoking `default` puts it back as it came.',
+  description: 'Remove a grant, with its tokens, drafts and queued sends. Revoking `default` puts it back as it came.',
   toolset: 'owner',
   kind: 'write',
   immediate: true,
