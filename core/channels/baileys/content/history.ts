@@ -30,7 +30,7 @@ function fieldsOf(chat: proto.IConversation, hasSubject: boolean): ChatFields {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
-/** History carries reactions, votes and stars on the message that they belong to. */
+/** History carries reactions and votes on the message that they belong to. */
 function addOns(info: WAMessage, { chat, id: target, at }: Envelope, self: Self): Update[] {
   const updates: Update[] = [];
   const baseOf = (key: proto.IMessageKey | null | undefined, sentAt: Parameters<typeof numberOf>[0]) => {
@@ -43,7 +43,6 @@ function addOns(info: WAMessage, { chat, id: target, at }: Envelope, self: Self)
   for (const { pollUpdateMessageKey, vote, senderTimestampMs } of info.pollUpdates ?? []) {
     if (vote) updates.push(voteOf(baseOf(pollUpdateMessageKey, senderTimestampMs), vote));
   }
-  if (info.starred) updates.push({ kind: 'star', chat, id: target, starred: true });
   return updates;
 }
 
@@ -57,8 +56,9 @@ function* messageUpdates(newestFirst: WAMessage[], self: Self, pushNames: Map<st
     let updates: Update[];
     try {
       updates = contentUpdates(info, envelope);
-      if (info.reactions?.length || info.pollUpdates?.length || info.starred)
-        updates.push(...addOns(info, envelope, self));
+      if (info.reactions?.length || info.pollUpdates?.length) updates.push(...addOns(info, envelope, self));
+      // The star comes first, as a cleared chat may admit only starred messages.
+      if (info.starred) updates.unshift({ kind: 'star', chat: envelope.chat, id: envelope.id, starred: true });
     } catch {
       updates = [
         {
