@@ -12,7 +12,6 @@ export interface PiSettings {
   deliver: boolean | string[];
 }
 
-/** Variables beat the `pi` object in config.json, which beats the rest of that file. */
 export function loadPiSettings(): PiSettings {
   const dataDir = resolveDataDir();
   const section = readConfigFile(dataDir).pi ?? {};
@@ -24,11 +23,9 @@ export function loadPiSettings(): PiSettings {
   if (typeof deliver !== 'boolean' && !chats.every((chat) => typeof chat === 'string')) {
     throw refusal('has a "deliver" that is neither true, false nor a list of chats');
   }
-  const isOverridden = (key: string) => process.env[`WHATSAPP_MCP_${key.replace(/[A-Z]/, '_$&').toUpperCase()}`];
-  const flags = Object.fromEntries(Object.entries(access).filter(([key]) => !isOverridden(key)));
   return {
     dataDir,
-    agent: agentOptions(dataDir, flags),
+    agent: agentOptions(dataDir, {}, 'pi'),
     deliver: typeof deliver === 'boolean' ? deliver : chats.map(String),
   };
 }

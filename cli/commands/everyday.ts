@@ -3,9 +3,9 @@ import type { Coverage } from '../../core/archive/coverage.ts';
 import { WhatsAppError } from '../../core/errors.ts';
 import { MEDIA_TYPES } from '../../core/outbox/content.ts';
 import { send } from '../everyday/send.ts';
-import { printInbox, printMessage, shortTime } from '../everyday/transcript.ts';
+import { addressOf, printInbox, printMessage, shortTime } from '../everyday/transcript.ts';
 import { collect, examples } from '../options.ts';
-import { confirm, hint, printLine, printTable, show } from '../output.ts';
+import { confirm, hint, oneLine, printLine, printTable, show, wantsJson } from '../output.ts';
 import { callOwner, grantOf } from '../session.ts';
 
 interface Paging {
@@ -85,6 +85,8 @@ export function addEverydayCommands(program: Command): void {
     .addHelpText('after', examples('read Alice', 'read Book Club --since 2026-09-20 -n 200'))
     .action(async (words: string[], { ids, ...options }: Reading, command: Command) => {
       const result = await callOwner(command, 'read_messages', { ...options, chat: words.join(' ') });
+      // Part of a name is enough, so say which chat it found.
+      if (!wantsJson(command)) hint(`# ${oneLine(result.chatName)} (${addressOf(result.chat)})`);
       showList(command, result, () => result.messages.forEach((message) => printMessage(message, ids)));
     });
 
@@ -116,7 +118,7 @@ export function addEverydayCommands(program: Command): void {
       const result = await callOwner(command, 'list_contacts', { ...options, name });
       const rows = result.contacts.map((contact) => [
         contact.name,
-        contact.jid.replace(/^(\d+)@s\.whatsapp\.net$/, '+$1'),
+        addressOf(contact.jid),
         contact.saved ? 'yes' : 'no',
       ]);
       showList(command, result, () => printTable(['name', 'address', 'saved'], rows));

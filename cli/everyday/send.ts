@@ -5,6 +5,7 @@ import type { SendReport } from '../../core/outbox/send-report.ts';
 import { hint, printLine, show } from '../output.ts';
 import { callOwner } from '../session.ts';
 import { readPipedText } from './standard-input.ts';
+import { addressOf } from './transcript.ts';
 
 interface SendOptions {
   file?: string[];
@@ -35,7 +36,7 @@ export async function send(to: string, typed: string | undefined, options: SendO
         );
   show(command, result, () => {
     for (const report of [result, ...(result.more ?? [])]) {
-      printLine(`${outcomeOf(report)} ${result.chat} (${report.messageId}).`);
+      printLine(`${outcomeOf(report)} ${addressOf(result.chat)} (${report.messageId}).`);
       if (report.note) hint(report.note);
     }
   });

@@ -7,6 +7,11 @@ export function shortTime(timestamp: string | null): string {
   return timestamp?.slice(0, 16).replace('T', ' ') ?? '';
 }
 
+/** A phone number where the JID is one. */
+export function addressOf(jid: string): string {
+  return jid.replace(/^(\d+)@s\.whatsapp\.net$/, '+$1');
+}
+
 /** Every line after the first is indented, so that no text can pass for another message. */
 export function printMessage(message: Message & { chatName?: string }, withId = false): void {
   const { chatName, sender, type, media, replyTo, reactions = {}, poll = [] } = message;

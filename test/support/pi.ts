@@ -34,19 +34,17 @@ export async function startModel() {
   return { url: `http://127.0.0.1:${server.address().port}/v1`, requests, close: () => server.close() };
 }
 
-export function piEnvironment(home, modelUrl, dataDir) {
+export function piEnvironment(home, modelUrl) {
   const models = [{ id: 'm', input: ['text', 'image'] }];
   const local = { baseUrl: modelUrl, api: 'openai-completions', apiKey: 'none', models };
   mkdirSync(home, { recursive: true });
   writeFileSync(join(home, 'models.json'), JSON.stringify({ providers: { local } }));
   return {
-    PATH: process.env.PATH,
     HOME: home,
     PI_CODING_AGENT_DIR: home,
     PI_OFFLINE: '1',
     PI_TELEMETRY: '0',
     PI_SKIP_VERSION_CHECK: '1',
-    WHATSAPP_MCP_DATA_DIR: dataDir,
   };
 }
 
@@ -74,6 +72,7 @@ export function startPi(args, options) {
   });
   return {
     child,
+    lines,
     write: (command) => child.stdin.write(`${JSON.stringify(command)}\n`),
     /** Takes the first line that matches, waiting for it if need be. */
     async take(matches) {
