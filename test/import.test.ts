@@ -103,6 +103,13 @@ test('a longer export from another phone adds only what is new', async (t) => {
   assert.deepEqual(said(), ['Ann: one', 'me: two', 'Ann: three']);
 });
 
+test('the same file under another owner or zone is not stored twice', async (t) => {
+  const { run, said } = setUp(t);
+  const file = android('10:00 Ann: hi', '10:01 Sam: ok');
+  for (const options of [{}, { me: 'Ann' }, { zone: 'Asia/Tokyo' }]) await run(file, options);
+  assert.deepEqual(said(), ['Ann: hi', 'me: ok']);
+});
+
 test('an export with media gives its files to messages that lack them', async (t) => {
   const { run, archive, dir, view, paths, importedFiles } = setUp(t);
   const media = { mimeType: 'image/jpeg', size: 3, locator: 'gone' };

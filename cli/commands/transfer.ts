@@ -117,8 +117,8 @@ async function withProgress<Result>(call: (options: CallOptions) => Promise<Resu
   const { SingleBar } = (await import('cli-progress')).default;
   const bar = new SingleBar({ format: '{step} {bar} {percentage}%', clearOnComplete: true, linewrap: true });
   const cancel = new AbortController();
-  const interrupt = () => cancel.abort();
-  process.once('SIGINT', interrupt);
+  const interrupt = () => (cancel.signal.aborted ? process.exit(130) : cancel.abort());
+  process.on('SIGINT', interrupt);
   bar.start(1, 0, { step: 'Starting' });
   try {
     return await call({
@@ -141,7 +141,7 @@ function printImport(result: OutputOf<'import_chat'>): void {
   printLine(`The file runs from ${day(first)} to ${day(last)}, read as ${readAs.dateOrder} in ${readAs.timezone}.`);
   printLine(me ? `You are "${oneLine(me)}" in it.` : 'None of its messages is yours.');
   if (alreadyHeld) printLine(`Already in the archive: ${count(alreadyHeld, 'message')}.`);
-  if (notKept) printLine(`Left out as deleted, cleared or not to be archived: ${count(notKept, 'message')}.`);
+  if (notKept) printLine(`Left out as cleared, not to be archived or imported before: ${count(notKept, 'message')}.`);
   if (missingFiles) printLine(`Named but not included: ${count(missingFiles, 'file')}. Import the ZIP to add them.`);
   if (importId) hint(`To undo: whatsapp-mcp imports --undo ${importId}`);
 }

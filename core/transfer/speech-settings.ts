@@ -1,13 +1,11 @@
 import { z } from 'zod';
+import { secretReference } from '../secrets.ts';
 
 const endpoint = {
   /** The API's base, ending in `/v1`, or the full address of the route. */
   url: z.url({ protocol: /^https?$/ }),
   model: z.string().min(1),
-  apiKey: z
-    .string()
-    .regex(/^env:\w+$/, 'must name an environment variable, as in env:OPENAI_API_KEY')
-    .optional(),
+  apiKey: secretReference('OPENAI_API_KEY').optional(),
   timeoutSeconds: z.number().positive().default(120),
 };
 

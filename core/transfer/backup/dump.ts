@@ -93,6 +93,8 @@ function amendmentOf({ kind, target, at, value, bytes }: AmendmentRow, chat: str
       return { ...base, kind, optionHashes: value ? value.split(',') : [] };
     case 'sealed':
       return { ...base, kind, purpose: value as SealedAmendment['purpose'], payload: bytes ?? new Uint8Array() };
+    case 'keep':
+      return { ...base, kind, kept: Boolean(value) };
     case 'star':
       return { kind, chat, id: target, starred: Boolean(value) };
     case 'remove':

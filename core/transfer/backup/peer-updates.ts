@@ -47,10 +47,13 @@ export function* beforeMessages({ record, held }: Gaps): Generator<Update> {
 }
 
 export function* afterMessages({ record: { jid, state }, held }: Gaps): Generator<Update> {
-  // Neither may touch messages that were here before the restore.
+  // None of these may touch messages that were here before the restore.
   if (held?.state.lastSeq !== undefined) return;
   if (state.clearedUntil !== undefined) {
     yield { kind: 'clear', chat: jid, until: state.clearedUntil, removeChat: !state.listed };
+  }
+  if (state.unstarredClearedUntil !== undefined) {
+    yield { kind: 'clear', chat: jid, until: state.unstarredClearedUntil, keepStarred: true };
   }
   if (state.unread && held?.state.unread === undefined) yield { kind: 'chat', jid, fields: { unread: state.unread } };
 }

@@ -10,6 +10,7 @@ const SKEW_MS = 10_000;
 const SPELLED_OUT = new Set<MessageType>(['deleted', 'location', 'poll', 'event', 'call', 'interactive', 'view_once']);
 
 export interface Line {
+  id: string;
   at: number;
   fromMe: boolean;
   type: MessageType;
@@ -89,6 +90,7 @@ export class Twins {
 
 /** Whether a line can be this message although they read differently. An old export must not undo a deletion or an edit. */
 function resembles(line: Line, message: StoredMessage): boolean {
+  if (line.id === message.id) return true;
   if (line.type === 'notice') return !message.importId && (message.type === 'notice' || SPELLED_OUT.has(message.type));
   if (line.fromMe !== message.fromMe) return false;
   if (message.type !== 'text') return SPELLED_OUT.has(message.type) || line.text.startsWith('<');

@@ -3,6 +3,7 @@ import { openAsBlob } from 'node:fs';
 import { extname } from 'node:path';
 import { z } from 'zod';
 import { messageOf, WhatsAppError } from '../../errors.ts';
+import { readSecret } from '../../secrets.ts';
 import type { SynthesisSettings, TranscriptionSettings } from '../speech-settings.ts';
 
 /** The published limit on an upload, and here on an answer as well. */
@@ -52,7 +53,7 @@ async function post(
 ): Promise<Buffer> {
   const address = new URL(url);
   address.pathname = address.pathname.replace(/\/v1\/?$/, `/v1/audio/${route}`);
-  const headers = apiKey ? { authorization: `Bearer ${secret(apiKey)}` } : undefined;
+  const headers = apiKey ? { authorization: `Bearer ${readSecret(apiKey, "The speech server's key")}` } : undefined;
   const deadline = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
   try {
     // A redirect would take a private recording to a server that the owner never named.
@@ -75,17 +76,6 @@ async function post(
     if (deadline.aborted) throw failure(`did not answer within ${timeoutSeconds} seconds`);
     throw failure(`cannot be reached (${messageOf((error as Error).cause ?? 'no request made')})`);
   }
-}
-
-function secret(reference: string): string {
-  const name = reference.slice('env:'.length);
-  const value = process.env[name]?.trim();
-  if (value) return value;
-  throw new WhatsAppError(
-    'secret_missing',
-    `The speech server's key is read from ${name}, which the process that holds the connection does not have.`,
-    `Run \`whatsapp-mcp daemon\` with ${name} set.`,
-  );
 }
 
 function failure(what: string): WhatsAppError {
