@@ -1,0 +1,144 @@
+import type { Update } from '../../archive/updates.ts';
+import { WhatsAppError } from '../../errors.ts';
+import type { MessageRef } from '../../outbox/content.ts';
+import type { Graph } from './graph.ts';
+import type { Self } from './ledger.ts';
+import { lacks } from './refusals.ts';
+import { componentsOf, fill, type MetaTemplate, summaryOf, type TemplateText } from './templates.ts';
+
+export interface Live {
+  graph: Graph;
+  self: Self;
+  apply(updates: Update[]): void;
+}
+
+interface TemplateName {
+  name: string;
+  language?: string;
+}
+
+interface BusinessProfile {
+  about?: string;
+  address?: string;
+  description?: string;
+  email?: string;
+  websites?: string[];
+  vertical?: string;
+}
+
+const templatesPath = ({ settings }: Graph) => `${settings.businessAccountId}/message_templates`;
+const profilePath = ({ settings }: Graph) => `${settings.phoneNumberId}/whatsapp_business_profile`;
+
+/** `name` also matches part of a name. */
+async function templatesOf(graph: Graph, name?: string): Promise<MetaTemplate[]> {
+  type Page = { data: MetaTemplate[]; paging?: { next?: string; cursors?: { after?: string } } };
+  const fields = 'id,name,language,status,category,rejected_reason,components';
+  const templates: MetaTemplate[] = [];
+  let after: string | undefined;
+  do {
+    const query = { fields, limit: 100, ...(name && { name }), ...(after && { after }) };
+    const { data, paging }: Page = await graph.request('GET', templatesPath(graph), query);
+    templates.push(...data);
+    after = paging?.next && paging.cursors?.after;
+  } while (after);
+  return templates;
+}
+
+async function findTemplate(graph: Graph, { name, language }: TemplateName): Promise<MetaTemplate> {
+  const named = (await templatesOf(graph, name)).filter((template) => template.name === name);
+  const [only, another] = named.filter((template) => (language ?? template.language) === template.language);
+  if (only && !another) return only;
+  if (named.length === 0)
+    throw new WhatsAppError('not_found', `There is no template "${name}".`, 'list_templates shows them.');
+  const languages = named.map((template) => template.language).join(', ');
+  throw new WhatsAppError(
+    only ? 'ambiguous' : 'not_found',
+    `The template "${name}" is in ${languages}.`,
+    'Give one of those as language.',
+  );
+}
+
+const cloudOnlyActions = {
+  async createTemplate({ graph }: Live, args: Required<TemplateName> & TemplateText & { category: string }) {
+    const { name, language } = args;
+    const template = { name, language, category: args.category.toUpperCase(), ...componentsOf(args) };
+    const made = await graph.request<{ status: string; category: string }>('POST', templatesPath(graph), template);
+    return { name, language, status: made.status.toLowerCase(), category: made.category.toLowerCase() };
+  },
+
+  async editTemplate({ graph }: Live, args: TemplateName & TemplateText) {
+    const { id, name, language, components } = await findTemplate(graph, args);
+    await graph.request('POST', id, componentsOf(args, components));
+    return { name, language };
+  },
+
+  /** Without `hsm_id`, Meta would delete every language. */
+  async deleteTemplate({ graph }: Live, args: TemplateName) {
+    const { id, name, language } = await findTemplate(graph, args);
+    await graph.request('DELETE', templatesPath(graph), { name, hsm_id: id });
+    return { deleted: name, language };
+  },
+
+  async updateBusinessProfile({ graph }: Live, profile: BusinessProfile) {
+    await graph.request('POST', profilePath(graph), { messaging_product: 'whatsapp', ...profile });
+  },
+};
+
+const cloudOnlyQueries = {
+  templates: async ({ graph }: Live, { name }: { name?: string }) => (await templatesOf(graph, name)).map(summaryOf),
+
+  async fillTemplate({ graph }: Live, args: TemplateName & { parameters: string[] }) {
+    const template = await findTemplate(graph, args);
+    return { ...summaryOf(template), ...fill(template, args.parameters) };
+  },
+};
+
+/** What the other channel does too, under the same names and arguments. */
+const shared = {
+  /** Meta cannot be asked. A number that is not on WhatsApp shows when the send fails. */
+  lookUpNumber: async (_live: Live, { jid }: { jid: string }) => ({ jid }),
+
+  publicProfile() {
+    throw lacks('tells nothing about other people, not even whether they are on WhatsApp', 'Read their messages.');
+  },
+
+  showTyping() {
+    throw lacks('cannot show "typing…" without marking a message as read: leave out typing_seconds', 'Send it again.');
+  },
+
+  async businessProfile({ graph, self }: Live, { jid }: { jid: string }) {
+    if (jid !== self.phoneJid) throw lacks('shows only its own business profile', 'Ask about "me".');
+    const fields = 'about,address,description,email,websites,vertical';
+    const { data } = await graph.request<{ data: BusinessProfile[] }>('GET', profilePath(graph), { fields });
+    const { about, address, description, email, websites, vertical } = data[0] ?? {};
+    return { isBusiness: true, about, description, category: vertical, address, email, website: websites };
+  },
+
+  async markRead(live: Live, args: { chat: string; last?: MessageRef; receiptsFor: MessageRef[] }) {
+    const { chat, last, receiptsFor } = args;
+    const { api, settings } = live.graph;
+    // A receipt covers all earlier messages, but times are in whole seconds and may tie.
+    const newestAt = receiptsFor.reduce((newest, { at }) => Math.max(newest, at), 0);
+    for (const { id, at } of receiptsFor) if (at === newestAt) await api.markAsRead(settings.phoneNumberId, id);
+    live.apply([{ kind: 'read', chat, at: last?.at ?? Date.now() }]);
+  },
+
+  downloadMedia: ({ graph }: Live, { locator }: { locator: string }) =>
+    graph.download(JSON.parse(locator) as Parameters<Graph['download']>[0]).catch((error: unknown) => {
+      if (!(error instanceof WhatsAppError) || error.details.metaCode !== 100) throw error;
+      throw new WhatsAppError(
+        'media_gone',
+        'Meta no longer has this file: it keeps a received one for 7 days, and a sent one for 30.',
+        'Ask the sender to send it again.',
+      );
+    }),
+};
+
+export type CloudOnlyActions = typeof cloudOnlyActions;
+export type CloudOnlyQueries = typeof cloudOnlyQueries;
+
+export const calls: Record<string, (live: Live, args: never) => Promise<unknown>> = {
+  ...shared,
+  ...cloudOnlyActions,
+  ...cloudOnlyQueries,
+};

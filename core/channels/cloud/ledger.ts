@@ -1,0 +1,110 @@
+import { createHash } from 'node:crypto';
+import type { Amendment } from '../../archive/updates.ts';
+import { WhatsAppError } from '../../errors.ts';
+import { Database } from '../../storage/database.ts';
+
+const schema = {
+  create: `
+    CREATE TABLE numbers (id TEXT PRIMARY KEY, phone_jid TEXT NOT NULL, name TEXT) WITHOUT ROWID;
+    CREATE TABLE sends (id TEXT PRIMARY KEY, chat TEXT NOT NULL, wamid TEXT UNIQUE, answered INTEGER) WITHOUT ROWID;
+    CREATE INDEX sends_unnamed ON sends (id) WHERE wamid IS NULL;
+    CREATE TABLE users (lid TEXT PRIMARY KEY, user_id TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE early (wamid TEXT NOT NULL, reaction TEXT NOT NULL, at INTEGER NOT NULL, UNIQUE (wamid, reaction));`,
+  upgrades: [],
+};
+
+/** How long Meta repeats a webhook, and so how late a send can still be named. */
+const REPEAT_WINDOW_MS = 7 * 86_400_000;
+
+export interface Self {
+  phoneJid: string;
+  name?: string;
+}
+
+export interface SendRecord {
+  id: string;
+  chat: string;
+  wamid: string | null;
+  /** A status has come for it. */
+  answered: number | null;
+}
+
+/** cloud.db: Meta's names for our messages and for people. It holds no message text. */
+export class Ledger {
+  readonly db: Database;
+
+  constructor(path: string) {
+    this.db = new Database(path, schema);
+  }
+
+  self(phoneNumberId: string): Self | undefined {
+    const sql = 'SELECT phone_jid AS phoneJid, name FROM numbers WHERE id = ?';
+    const row = this.db.get<{ phoneJid: string; name: string | null }>(sql, phoneNumberId);
+    return row && { phoneJid: row.phoneJid, name: row.name ?? undefined };
+  }
+
+  setSelf(phoneNumberId: string, { phoneJid, name }: Self): void {
+    this.db.write(() => this.db.run('REPLACE INTO numbers VALUES (?, ?, ?)', phoneNumberId, phoneJid, name ?? null));
+  }
+
+  begin(id: string, chat: string): void {
+    this.db.writeDurably(() => this.db.run('INSERT OR IGNORE INTO sends VALUES (?, ?, NULL, NULL)', id, chat));
+  }
+
+  /** For a send that Meta refused outright, and so never named. */
+  drop(id: string): void {
+    this.db.write(() => this.db.run('DELETE FROM sends WHERE id = ? AND wamid IS NULL', id));
+  }
+
+  /** By our id or by Meta's. */
+  send(id: string): SendRecord | undefined {
+    return this.db.get<SendRecord>('SELECT * FROM sends WHERE id = ?1 OR wamid = ?1', id);
+  }
+
+  /** Returns the reactions that came before the name did. */
+  name(id: string, wamid: string, { answered = false } = {}): Amendment[] {
+    return this.db.write(() => {
+      const sql = 'UPDATE sends SET wamid = ?, answered = coalesce(answered, ?) WHERE id = ?';
+      this.db.run(sql, wamid, answered ? 1 : null, id);
+      return this.db
+        .all<{ reaction: string }>('DELETE FROM early WHERE wamid = ? RETURNING reaction', wamid)
+        .map(({ reaction }) => ({ ...(JSON.parse(reaction) as Amendment), target: id }));
+    });
+  }
+
+  /** Keeps a reaction whose target may be a send that Meta has not named yet. */
+  holdIfEarly(reaction: Amendment): void {
+    const { target } = reaction;
+    if (this.send(target) || !this.db.get('SELECT 1 FROM sends WHERE wamid IS NULL')) return;
+    this.db.write(() => {
+      this.db.run('DELETE FROM early WHERE at < ?', Date.now() - REPEAT_WINDOW_MS);
+      this.db.run('INSERT OR IGNORE INTO early VALUES (?, ?, ?)', target, JSON.stringify(reaction), Date.now());
+    });
+  }
+
+  /** The id under which the archive knows a message. */
+  localId(wamid: string): string {
+    return this.send(wamid)?.id ?? wamid;
+  }
+
+  wamidOf(id: string): string {
+    const wamid = id.startsWith('wamid.') ? id : this.send(id)?.wamid;
+    if (wamid) return wamid;
+    throw new WhatsAppError(
+      'invalid_target',
+      `Meta has not said what it calls message ${id}, so nothing can refer to it.`,
+      'Choose another message.',
+    );
+  }
+
+  /** A business-scoped user id is long and case-sensitive, so the archive knows it by a LID made from it. */
+  lidOf(userId: string): string {
+    const lid = `${createHash('sha256').update(userId).digest().readBigUInt64BE()}@lid`;
+    this.db.write(() => this.db.run('INSERT OR IGNORE INTO users VALUES (?, ?)', lid, userId));
+    return lid;
+  }
+
+  userIdOf(lid: string): string | undefined {
+    return this.db.get<{ id: string }>('SELECT user_id AS id FROM users WHERE lid = ?', lid)?.id;
+  }
+}

@@ -1,0 +1,157 @@
+import { Template } from 'whatsapp-api-js/messages';
+import type { ClientMessage } from 'whatsapp-api-js/types';
+import { WhatsAppError } from '../../errors.ts';
+import type { OutgoingContent, TemplateValue } from '../../outbox/content.ts';
+import { lines } from './reading.ts';
+
+const PLACEHOLDER = /\{\{(\w+)\}\}/g;
+
+export interface Component {
+  type: string;
+  format?: string;
+  text?: string;
+  example?: object;
+  buttons?: { type: string; text: string; url?: string }[];
+}
+
+/** A template as Meta lists it. */
+export interface MetaTemplate {
+  id: string;
+  name: string;
+  language: string;
+  status: string;
+  category: string;
+  rejected_reason?: string;
+  components: Component[];
+}
+
+/** The parts of a template that can be written here. */
+export interface TemplateText {
+  header?: string;
+  body?: string;
+  footer?: string;
+  buttons?: string[];
+  /** One for each placeholder of the header and the body that are given. */
+  examples?: string[];
+}
+
+type Slot = Omit<TemplateValue, 'value'>;
+
+const isNamed = (placeholder: string) => !/^\d+$/.test(placeholder);
+const partOf = (components: Component[], type: string) => components.find((component) => component.type === type);
+
+/** Each once: numbers in their order, and names as they appear. */
+function placeholdersOf(text = ''): string[] {
+  const names = [...new Set(Array.from(text.matchAll(PLACEHOLDER), ([, name = '']) => name))];
+  return names.some(isNamed) ? names : names.sort((a, b) => Number(a) - Number(b));
+}
+
+function slotsOf(components: Component[]): Slot[] {
+  const within = (part: Slot['part'], text?: string, button?: number) =>
+    placeholdersOf(text).map((placeholder) => ({ part, button, placeholder }));
+  return [
+    ...within('header', partOf(components, 'HEADER')?.text),
+    ...within('body', partOf(components, 'BODY')?.text),
+    ...(partOf(components, 'BUTTONS')?.buttons ?? []).flatMap(({ url }, index) => within('button', url, index)),
+  ];
+}
+
+const labelOf = ({ part, placeholder }: Slot) => `${part} {{${placeholder}}}`;
+
+function assign(slots: Slot[], values: string[], field: string): TemplateValue[] {
+  if (slots.length === values.length) return slots.map((slot, index) => ({ ...slot, value: values[index] ?? '' }));
+  throw new WhatsAppError(
+    'bad_input',
+    `The template has ${slots.length} placeholder(s), and ${field} has ${values.length} value(s).`,
+    slots.length > 0 ? `Give, in this order: ${slots.map(labelOf).join(', ')}.` : `Leave out ${field}.`,
+  );
+}
+
+/** What the recipient reads. A placeholder without a value stays as it is. */
+function textOf(components: Component[], values: TemplateValue[] = []): string {
+  const fill = (part: string, text = '', button?: number) =>
+    text.replace(
+      PLACEHOLDER,
+      (whole, name) =>
+        values.find((each) => each.part === part && each.button === button && each.placeholder === name)?.value ??
+        whole,
+    );
+  const texts = ['header', 'body', 'footer'].map((part) => fill(part, partOf(components, part.toUpperCase())?.text));
+  const buttons = (partOf(components, 'BUTTONS')?.buttons ?? []).map(({ text, url }, index) =>
+    `[${text}] ${fill('button', url, index)}`.trim(),
+  );
+  return lines(...texts, ...buttons);
+}
+
+export function summaryOf({ name, language, status, category, rejected_reason, components }: MetaTemplate) {
+  const format = partOf(components, 'HEADER')?.format?.toLowerCase();
+  return {
+    name,
+    language,
+    status: status.toLowerCase(),
+    category: category.toLowerCase(),
+    rejectedFor: status === 'REJECTED' ? rejected_reason : undefined,
+    headerFile: (['image', 'video', 'document'] as const).find((type) => type === format),
+    text: textOf(components),
+    parameters: slotsOf(components).map(labelOf),
+  };
+}
+
+export function fill({ components }: MetaTemplate, parameters: string[]) {
+  const values = assign(slotsOf(components), parameters, 'parameters');
+  return { values, text: textOf(components, values) };
+}
+
+/** An edit replaces every component, so those that it does not name are carried over. An empty one is removed. */
+export function componentsOf({ header, body, footer, buttons, examples = [] }: TemplateText, kept: Component[] = []) {
+  const given: Record<string, Component | false | undefined> = {
+    HEADER: header === undefined ? undefined : header !== '' && { type: 'HEADER', format: 'TEXT', text: header },
+    BODY: body === undefined ? undefined : { type: 'BODY', text: body },
+    FOOTER: footer === undefined ? undefined : footer !== '' && { type: 'FOOTER', text: footer },
+    BUTTONS: buttons &&
+      buttons.length > 0 && { type: 'BUTTONS', buttons: buttons.map((text) => ({ type: 'QUICK_REPLY', text })) },
+  };
+  const written = Object.values(given).flatMap((component) => component || []);
+  const values = assign(slotsOf(written), examples, 'examples');
+  const named = values.some(({ placeholder }) => isNamed(placeholder));
+  for (const component of written) {
+    const part = component.type.toLowerCase();
+    const own = values.filter((value) => value.part === part);
+    if (own.length === 0) continue;
+    const plain = own.map(({ value }) => value);
+    component.example = named
+      ? { [`${part}_text_named_params`]: own.map((each) => ({ param_name: each.placeholder, example: each.value })) }
+      : { [`${part}_text`]: part === 'body' ? [plain] : plain };
+  }
+  const components = [
+    ...Object.entries(given).flatMap(([type, component]) => (component ?? partOf(kept, type)) || []),
+    ...kept.filter(({ type }) => !(type in given)),
+  ];
+  const anyNamed = slotsOf(components).some(({ placeholder }) => isNamed(placeholder));
+  return { components, parameter_format: anyNamed ? 'NAMED' : 'POSITIONAL' };
+}
+
+export function templateMessage(
+  { name, language, values, header }: Extract<OutgoingContent, { type: 'template' }>,
+  file?: { type: string; id: string },
+): ClientMessage {
+  const parameterOf = ({ placeholder, value }: TemplateValue) => ({
+    type: 'text',
+    text: value,
+    parameter_name: isNamed(placeholder) ? placeholder : undefined,
+  });
+  const within = (part: string) => values.filter((value) => value.part === part);
+  const filename = file?.type === 'document' ? header?.file.fileName : undefined;
+  const attached = file && [{ type: file.type, [file.type]: { id: file.id, filename } }];
+  const components = [
+    { type: 'header', parameters: attached ?? within('header').map(parameterOf) },
+    { type: 'body', parameters: within('body').map(parameterOf) },
+    ...within('button').map((value) => ({
+      type: 'button',
+      sub_type: 'url',
+      index: String(value.button),
+      parameters: [parameterOf(value)],
+    })),
+  ].filter(({ parameters }) => parameters.length > 0);
+  return Object.assign(new Template(name, language), components.length > 0 && { components });
+}
