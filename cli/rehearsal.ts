@@ -15,15 +15,12 @@ import { WhatsAppError } from '../core/errors.ts';
 import { printLine, show } from './output.ts';
 import { untilSynced } from './pairing.ts';
 
-/** Pairs a data directory with a new sandbox through the real pairing flow, then lets go of it and keeps serving. */
-export async function rehearse(command: Command, options: { dir?: string; history?: string }): Promise<void> {
-  // The sandbox speaks Signal too, and libsignal prints its keys.
-  console.info = console.warn = console.error = () => {};
-  const { readHistoryFile, startSandbox } = await import('../sandbox/index.ts');
-  const history = options.history === undefined ? undefined : readHistoryFile(expandPath(options.history));
+/** A new directory, or one that only a sandbox has used. */
+export function sandboxDirectory(command: Command, options: { dir?: string }): string {
   const given = options.dir ?? command.optsWithGlobals<{ dataDir?: string }>().dataDir;
   const dataDir = given === undefined ? mkdtempSync(join(tmpdir(), 'whatsapp-sandbox-')) : expandPath(given);
-  if (existsSync(accountPaths(dataDir).root) && !readConfigFile(dataDir).endpoint) {
+  const { endpoint, cloud } = readConfigFile(dataDir) as { endpoint?: object; cloud?: { endpoint?: string } };
+  if ((existsSync(accountPaths(dataDir).root) || cloud) && !(cloud?.endpoint ?? endpoint)) {
     throw new WhatsAppError(
       'bad_input',
       `${dataDir} is in use for real WhatsApp.`,
@@ -31,13 +28,24 @@ export async function rehearse(command: Command, options: { dir?: string; histor
     );
   }
   makePrivateDirectory(dataDir);
+  return dataDir;
+}
 
+export const shellWord = (path: string): string => (/^[\w/.-]+$/.test(path) ? path : JSON.stringify(path));
+
+/** Pairs a data directory with a new sandbox through the real pairing flow, then lets go of it and keeps serving. */
+export async function rehearse(command: Command, options: { dir?: string; history?: string }): Promise<void> {
+  // The sandbox speaks Signal too, and libsignal prints its keys.
+  console.info = console.warn = console.error = () => {};
+  const { readHistoryFile, startSandbox } = await import('../sandbox/index.ts');
+  const history = options.history === undefined ? undefined : readHistoryFile(expandPath(options.history));
+  const dataDir = sandboxDirectory(command, options);
   const sandbox = await startSandbox({ history, stateFile: join(dataDir, 'sandbox.state') });
   for (const signal of ['SIGTERM', 'SIGINT'] as const)
     process.once(signal, () => void sandbox.stop().finally(() => process.exit(0)));
   const client = new BridgeClient({ dataDir, name: 'sandbox', standby: true });
   try {
-    updateConfigFile(dataDir, { endpoint: sandbox.endpoint });
+    updateConfigFile(dataDir, { endpoint: sandbox.endpoint, cloud: undefined });
     let scanned: string | undefined;
     await client.call('link', {});
     await untilSynced(client, DEFAULT_ACCOUNT, async ({ qr }) => {
@@ -54,7 +62,7 @@ export async function rehearse(command: Command, options: { dir?: string; histor
   show(command, { dataDir, control: sandbox.controlUrl }, () => {
     printLine(`The sandbox is linked as ${sandbox.account.phone}. Nothing here reaches WhatsApp. In another terminal:
 
-  export WHATSAPP_MCP_DATA_DIR=${/^[\w/.-]+$/.test(dataDir) ? dataDir : JSON.stringify(dataDir)}
+  export WHATSAPP_MCP_DATA_DIR=${shellWord(dataDir)}
   whatsapp-mcp chats
   whatsapp-mcp send me "Hello from the sandbox"
   curl ${sandbox.controlUrl}/incoming -d '{"from": "+12025550101", "text": "Are you there?"}'

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { lookupOperations } from '../core/operations/lookups.ts';
 import { sendingOperations } from '../core/operations/sending.ts';
 import { toolsetOperations } from '../core/operations/toolsets.ts';
+import { cloudSampleCalls } from './support/sample-calls-cloud.ts';
 import { sampleCalls } from './support/sample-calls.ts';
 import { ALICE, BOB, CAROL, soon, picture, sharedAccount } from './support/shared-account.ts';
 
@@ -268,6 +269,12 @@ test('restart_connection logs in again and keeps the link', async () => {
   assert.deepEqual(sandbox.errors, []);
 });
 
+test('choices go as numbered text, and templates are refused by name', async () => {
+  await call('send_choices', { to: BOB, text: 'Tea?', choices: ['Yes', 'No'] });
+  await account.sandbox.until(() => account.sandbox.sent.some(({ text }) => text === 'Tea?\n\n1. Yes\n2. No'));
+  await assert.rejects(call('send_template', { to: BOB, name: 'sample' }), /no send_template/);
+});
+
 test('every operation has a valid sample call', () => {
   const ids = { messageId: 'A', ownMessageId: 'B', mediaMessageId: 'C' };
   const samples = sampleCalls({
@@ -279,7 +286,10 @@ test('every operation has a valid sample call', () => {
     ...ids,
   });
   for (const { name, input } of [...sendingOperations, ...lookupOperations, ...toolsetOperations]) {
-    assert.ok(z.strictObject(input).safeParse(samples[name]).success, name);
+    assert.ok(
+      z.strictObject(input).safeParse({ ...samples, ...cloudSampleCalls({ chat: ALICE }) }[name]).success,
+      name,
+    );
   }
 });
 

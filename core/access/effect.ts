@@ -63,6 +63,12 @@ function describeBody(content: OutgoingContent, textOf: (id: string) => string):
         content.seconds ? `Pin for ${content.seconds / 3600} hours:` : 'Unpin:',
         quoted(textOf(content.target.id)),
       ];
+    case 'template':
+      return [
+        `The template ${content.name} (${content.language}):`,
+        quoted(content.text),
+        ...(content.header ? [describeFile(content.header.file)] : []),
+      ];
     default: {
       const { type, ...fields } = content;
       const values = Object.entries(fields).filter(([, value]) => value !== undefined);

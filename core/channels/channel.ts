@@ -5,11 +5,12 @@ import type { AccountSettings } from '../settings.ts';
 import type { Fence } from '../storage/database.ts';
 import type { OutgoingContent } from '../outbox/content.ts';
 import type { actions, queries } from './baileys/actions/index.ts';
+import type { CloudOnlyActions, CloudOnlyQueries } from './cloud/actions.ts';
 
 export type ChannelName = 'baileys' | 'cloud';
 
-export type Actions = typeof actions;
-export type Queries = typeof queries;
+export type Actions = typeof actions & CloudOnlyActions;
+export type Queries = typeof queries & CloudOnlyQueries;
 export type ArgumentsOf<Call> = Call extends (live: never, args: infer Arguments) => unknown ? Arguments : never;
 export type ResultOf<Call> = Call extends (...args: never[]) => infer Result ? Awaited<Result> : never;
 
@@ -37,10 +38,7 @@ export interface OutgoingMessage {
   timerSeconds?: number;
 }
 
-export type SendOutcome =
-  | { state: 'accepted'; /** Set when the channel names messages itself. */ id?: string }
-  | { state: 'failed'; reason: string }
-  | { state: 'unknown' };
+export type SendOutcome = { state: 'accepted' } | { state: 'failed'; reason: string } | { state: 'unknown' };
 
 /** A message that is built and uploaded. Nobody has seen it yet. */
 export interface PreparedMessage {
@@ -84,6 +82,8 @@ export interface ChannelHost {
   paths: AccountPaths;
   settings: AccountSettings & { ackSeconds: number };
   log: Log;
+  /** Only a daemon reads secrets, so that nothing depends on the environment of whoever won the election. */
+  daemon: boolean;
   /** The previous owner vanished, so WhatsApp may still count it as connected. */
   tookOver: boolean;
   /** Whether an auth folder in the data directory is meant for this account. */
@@ -95,6 +95,8 @@ export interface ChannelHost {
   identify(self: { phoneJid: string; lid?: string; name?: string }): boolean;
   /** What was sent to that chat under that id, for a recipient who could not decrypt it. */
   sentMessage(chat: string, id: string): Uint8Array | undefined;
+  /** A message that left, and may have been accepted, turned out undeliverable. On the disk when it returns. */
+  sendFailed(id: string, reason: string): void;
   /** A reaction made on the phone itself, not on another linked device. */
   phoneReacted(messageId: string, emoji: string): void;
   /** Someone came online, went away or is typing. It is never stored. */

@@ -28,8 +28,8 @@ const checkNumbers = defineOperation({
 });
 
 const getBusinessProfile = defineOperation({
-  ...common,
   name: 'get_business_profile',
+  toolset: 'contacts',
   description: "A business's description, address, website and opening hours.",
   kind: 'read',
   input: { contact: fields.chat },

@@ -11,6 +11,7 @@ export const EVENT_TYPES = [
   'message',
   'message.received',
   'message.sent',
+  'message.failed',
   'message.updated',
   'message.edited',
   'message.deleted',

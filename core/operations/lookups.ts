@@ -131,7 +131,6 @@ const markRead = defineOperation({
   toolset: 'default',
   kind: 'write',
   repeatable: true,
-  channels: ['baileys'],
   input: { chat: fields.chat, send_receipts: z.boolean().default(false).describe('Also show senders blue ticks') },
   async handler({ send_receipts, ...input }, context) {
     const chat = context.archive.chat(input.chat, { exact: true });

@@ -5,6 +5,7 @@ import { contactOperations } from './contacts.ts';
 import { groupOperations } from './groups.ts';
 import { messagingOperations } from './messaging.ts';
 import { profileOperations } from './profile.ts';
+import { templateOperations } from './templates.ts';
 
 /** The operations outside the default toolset that act on WhatsApp itself. */
 export const toolsetOperations = [
@@ -15,4 +16,5 @@ export const toolsetOperations = [
   ...profileOperations,
   ...channelOperations,
   ...businessOperations,
+  ...templateOperations,
 ] as const;

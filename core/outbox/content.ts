@@ -19,6 +19,15 @@ export interface MessageRef {
 export const MEDIA_TYPES = ['image', 'video', 'audio', 'voice', 'document', 'sticker', 'video_note'] as const;
 export type MediaType = (typeof MEDIA_TYPES)[number];
 
+export interface TemplateValue {
+  part: 'header' | 'body' | 'button';
+  /** Which of the buttons, from 0. */
+  button?: number;
+  /** What stands between the braces: a number or a name. */
+  placeholder: string;
+  value: string;
+}
+
 /** One message to send, as plain JSON, so that it can wait in a draft or in the outbox. */
 export type OutgoingContent = (
   | { type: 'text'; text: string }
@@ -31,7 +40,15 @@ export type OutgoingContent = (
   | { type: 'revoke'; target: MessageRef }
   | { type: 'pin'; target: MessageRef; seconds: number }
   | { type: 'choices'; style: 'buttons' | 'list'; text: string; choices: string[]; label?: string }
-  | { type: 'template'; name: string; language: string; parameters: string[] }
+  | {
+      type: 'template';
+      name: string;
+      language: string;
+      values: TemplateValue[];
+      header?: { type: MediaType; file: StagedFile };
+      /** What the recipient will read. */
+      text: string;
+    }
 ) & {
   /** The quoted text travels with the reply, so approval shows it. */
   replyTo?: MessageRef & { text: string };

@@ -44,11 +44,11 @@ export interface OutboxRow {
 
 const COLUMNS =
   'seq, message_id, request, caller, chat, digest, state, reason, first_contact, attended, typing_ms, created_at, send_at, expires_at, sent_at';
-/** States that a receipt can move a send on from. */
+/** States that a receipt can move a send on from. Meta may report a failure on one device and delivery on another. */
 const BEFORE = {
   accepted: "'sending', 'unknown'",
-  delivered: "'sending', 'unknown', 'accepted'",
-  read: "'sending', 'unknown', 'accepted', 'delivered'",
+  delivered: "'sending', 'unknown', 'failed', 'accepted'",
+  read: "'sending', 'unknown', 'failed', 'accepted', 'delivered'",
 };
 
 export const sendDigest = ({ messages, sendAt }: Send) => digestOf([messages, sendAt]);
@@ -185,6 +185,27 @@ export class Outbox {
     const sql = `UPDATE outbox SET state = ?, reason = NULL WHERE message_id = ? AND state IN (${BEFORE[state]})`;
     if (ids.filter((id) => this.#db.run(sql, state, id)).length > 0)
       this.#db.onCommit(() => this.#account.changes.notify());
+  }
+
+  /** A send that had left turned out undeliverable. Its caller may be long gone, so an event tells of it. */
+  fail(id: string, reason: string): void {
+    const { archive, changes } = this.#account;
+    this.#db.writeDurably(() => {
+      const row = this.#db.get<{ chat: string; amended: string | null; sent_at: number }>(
+        `UPDATE outbox SET state = 'failed', reason = ? WHERE message_id = ? AND state IN ('sending', 'unknown', 'accepted')
+           RETURNING chat, iif(amends, target_id, NULL) AS amended, sent_at`,
+        reason,
+        id,
+      );
+      if (!row) return;
+      const { chat, amended: target, sent_at: at } = row;
+      const author = archive.self?.phoneJid ?? '';
+      // The only amendment that a channel fails late is a reaction.
+      if (target) archive.apply([{ kind: 'reaction', chat, target, author, at: at - (at % 1000), emoji: '' }]);
+      else archive.forget(chat, id);
+      archive.apply([{ kind: 'event', type: 'message.failed', chat, at: Date.now(), data: { messageId: id, reason } }]);
+      this.#db.onCommit(() => changes.notify());
+    });
   }
 
   /** Inside the transaction that erases messages: their text also lives in what was sent, and in edits and replies. */

@@ -7,6 +7,8 @@ import { Archive, type StoredMessage } from '../archive/index.ts';
 import { MediaCache } from '../archive/media-cache.ts';
 import type { Update } from '../archive/updates.ts';
 import type { Channel, ChannelHost } from '../channels/channel.ts';
+import { CLOUD_PACING } from '../channels/cloud/settings.ts';
+import { openChannel } from '../channels/open.ts';
 import { type AccountPaths, accountPaths, DEFAULT_ACCOUNT, makePrivateDirectory } from '../data-directory.ts';
 import { asWhatsAppError, codeOf, isStorageFailure, notConnected, notLinked, WhatsAppError } from '../errors.ts';
 import type { Log } from '../log.ts';
@@ -70,7 +72,7 @@ export class Account {
     makePrivateDirectory(this.paths.root);
     this.archive = new Archive(settings.archive?.memoryOnly ? ':memory:' : this.paths.archive, settings.archive);
     this.staging = new Staging(this.paths.staged, this.archive.db);
-    this.pacer = new Pacer(this.archive.db, settings.pacing);
+    this.pacer = new Pacer(this.archive.db, { ...(settings.cloud && CLOUD_PACING), ...settings.pacing });
     this.#media = new MediaCache(this.paths.media, (settings.archive?.mediaCacheMegabytes ?? 1024) * 1024 ** 2);
     this.archive.on('erased', (messages) => {
       this.outbox.erase(messages);
@@ -85,8 +87,7 @@ export class Account {
   static async open(owner: Owner, name: string, settings: Settings): Promise<Account> {
     const account = new Account(owner, name, settings);
     try {
-      const { BaileysChannel } = await import('../channels/baileys/channel.ts');
-      account.channel = await BaileysChannel.open(account.#channelHost());
+      account.channel = await openChannel(account.#channelHost());
       account.archive.unseal = account.channel.unseal;
       account.#claim();
       return account;
@@ -254,6 +255,7 @@ export class Account {
       paths: this.paths,
       settings: this.settings,
       log: this.log,
+      daemon: this.#owner.daemon,
       tookOver: seat.tookOver,
       adoptsFoundLinks: this.name === DEFAULT_ACCOUNT,
       store: (updates) => this.store(updates),
@@ -274,6 +276,7 @@ export class Account {
         return false;
       },
       sentMessage: (chat, id) => this.outbox.wireFor(chat, id),
+      sendFailed: (id, reason) => this.outbox.fail(id, reason),
       phoneReacted: (messageId, emoji) => {
         try {
           this.drafts.phoneReacted(messageId, emoji);
