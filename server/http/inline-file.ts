@@ -1,0 +1,24 @@
+import { homedir, tmpdir } from 'node:os';
+import { basename } from 'node:path';
+import type { JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
+import { FileAccess } from '../../core/access/files.ts';
+import { TOOL_PREFIX } from '../../core/front-end/tools.ts';
+import { bodyTooLarge } from './json.ts';
+import { LIMITS } from './limits.ts';
+
+/** The server cannot see the adapter's files, so one to be sent goes as bytes, from where a local agent may attach it. */
+export async function withFileInlined(request: JSONRPCRequest, dataDir: string): Promise<JSONRPCRequest> {
+  const { method, params } = request;
+  if (method !== 'tools/call' || params?.name !== `${TOOL_PREFIX}send_media`) return request;
+  const input = (params.arguments ?? {}) as { path?: unknown; base64?: unknown };
+  if (typeof input.path !== 'string' || input.base64) return request;
+  const adapter = { name: 'adapter', pid: process.pid, cwd: process.cwd(), home: homedir(), temp: tmpdir() };
+  const file = await new FileAccess(adapter, {}, dataDir).openForReading(input.path);
+  try {
+    if ((await file.stat()).size > LIMITS.uploadBytes) throw bodyTooLarge();
+    const inlined = { ...input, path: basename(input.path), base64: await file.readFile('base64') };
+    return { ...request, params: { ...params, arguments: inlined } };
+  } finally {
+    await file.close();
+  }
+}
