@@ -3,6 +3,7 @@ import { ACCOUNT_NAME_RULE, configuredAccounts, isAccountName } from './access/a
 import { cloudSettings } from './channels/cloud/settings.ts';
 import { DEFAULT_ACCOUNT, readConfigFile } from './data-directory.ts';
 import { WhatsAppError } from './errors.ts';
+import { fleetSettings } from './fleet/settings.ts';
 import { loopbackUrl } from './loopback.ts';
 import { speechSettings } from './transfer/speech-settings.ts';
 
@@ -49,6 +50,7 @@ const settingsSchema = accountSettings.extend({
     )
     .default({}),
   maxAccounts: z.int().min(1).max(1000).default(10),
+  fleet: fleetSettings.optional(),
   timezone: z.string().refine(isTimeZone, 'must be an IANA time zone, such as Europe/Lisbon').optional(),
   logLevel: z.enum(['off', 'error', 'warn', 'info', 'debug']).default('info'),
   /** How long an owner may stay silent before another process takes over. */

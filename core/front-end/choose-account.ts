@@ -21,10 +21,14 @@ export function chooseAccount(
   if (known && (named !== undefined || !changes || usable.length === 1)) return name;
   if (changes && resumed) throw outcomeUnknown('The accounts changed while this call was under way.');
   if (!known) throw unknownAccount(named, usable);
-  throw new WhatsAppError(
+  throw accountRequired(usable);
+}
+
+export function accountRequired(accounts: string[]): WhatsAppError {
+  return new WhatsAppError(
     'account_required',
-    'There are several accounts, and this call names none. Nothing was sent or changed.',
-    `Give \`account\` (--account on the command line): ${usable.join(', ')}.`,
-    { accounts: usable },
+    'This call must name the account that it is for. Nothing was sent or changed.',
+    `Give \`account\` (--account on the command line): ${accounts.join(', ')}.`,
+    { accounts },
   );
 }

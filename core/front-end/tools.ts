@@ -45,11 +45,11 @@ export function toolsFor(dataDir: string, agent: AgentOptions): ManifestEntry[] 
 }
 
 /** Leaves out what none of the accounts can do, and shows `account` only where there is a choice. */
-export function toolsOn(accounts: AccountChannels, entries: ManifestEntry[]): ManifestEntry[] {
+export function toolsOn(accounts: AccountChannels, entries: ManifestEntry[], choice = accounts.size > 1): ManifestEntry[] {
   return entries.flatMap((entry) => {
     const able = [...accounts].filter(([, channel]) => entry.channels?.includes(channel) ?? true);
     if (able.length === 0) return [];
-    if (accounts.size === 1) return [entry];
+    if (!choice) return [entry];
     const { properties, required = [] } = entry.inputSchema;
     const inputSchema = {
       ...entry.inputSchema,

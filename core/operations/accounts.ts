@@ -16,7 +16,8 @@ const listAccounts = defineOperation({
   async handler(_, context) {
     const { owner } = context.internals();
     const accounts = await owner.accounts.summaries();
-    return { count: accounts.length, accounts, owner: context.link.status().owner };
+    const fleet = await owner.accounts.fleet.status();
+    return { count: accounts.length, accounts, fleet, owner: context.link.status().owner };
   },
 });
 

@@ -3,6 +3,7 @@ import type { ClientInfo, StatusPush } from '../bridge/wire.ts';
 import type { ChannelName, LinkStatus } from '../channels/channel.ts';
 import { DEFAULT_ACCOUNT, readConfigFile, updateConfigFile } from '../data-directory.ts';
 import { asWhatsAppError, WhatsAppError } from '../errors.ts';
+import { Membership } from '../fleet/membership.ts';
 import { checkSettings, type Settings, settingsOf } from '../settings.ts';
 import { Account } from './account.ts';
 import type { Owner } from './owner.ts';
@@ -21,6 +22,7 @@ export interface AccountSummary {
 /** The owner's accounts. One that failed to open is tried again by the next call that needs it. */
 export class Accounts {
   closed = false;
+  readonly fleet: Membership;
   readonly #owner: Owner;
   readonly #opening = new Map<string, Promise<Account>>();
   readonly #open = new Map<string, Account>();
@@ -30,6 +32,7 @@ export class Accounts {
 
   constructor(owner: Owner) {
     this.#owner = owner;
+    this.fleet = new Membership(owner);
   }
 
   get open(): Account[] {
@@ -49,6 +52,7 @@ export class Accounts {
 
   start(): void {
     for (const name of this.#settings.keys()) this.get(name).catch(() => {});
+    this.fleet.start();
   }
 
   async get(name = DEFAULT_ACCOUNT): Promise<Account> {
@@ -141,6 +145,7 @@ export class Accounts {
 
   close(): void {
     this.closed = true;
+    this.fleet.stop();
     for (const account of this.open) account.close();
   }
 
