@@ -12,7 +12,10 @@ export function addAccountCommands(program: Command): void {
     .action(async (_, command: Command) => {
       const result = await callOwner(command, 'list_accounts', {});
       const rows = result.accounts.map((each) => [each.name, each.channel, each.phone, each.state, each.hint]);
-      show(command, result, () => printTable(['account', 'channel', 'number', 'state', 'note'], rows));
+      show(command, result, () => {
+        printTable(['account', 'channel', 'number', 'state', 'note'], rows);
+        if (result.fleet) printLine(`Fleet: ${result.fleet.problem ?? 'serving'}`);
+      });
     });
   account
     .command('add')

@@ -5,13 +5,21 @@ import { effectiveGrant, permits } from '../access/grant.ts';
 import { BridgeClient, type CallOptions, type ClientOptions } from '../bridge/client.ts';
 import { messageOf, WhatsAppError } from '../errors.ts';
 import { accountRequired, splitAccount } from '../front-end/choose-account.ts';
-import { toolsOn } from '../front-end/tools.ts';
+import { toolsOn, withAccount } from '../front-end/tools.ts';
 import type { InputOf, OperationName, OutputOf } from '../operations/catalogue.ts';
 import { manifest, type ManifestEntry } from '../operations/manifest.ts';
 import { Delivery } from './delivery.ts';
 import { FleetKey } from './key.ts';
 import { Inbox, Line } from './line.ts';
-import { checkRedisUrl, HEARTBEAT_MS, isUp, type Listing, MAX_JOB_LIFETIME_MS, type Order, readListings } from './protocol.ts';
+import {
+  checkRedisUrl,
+  HEARTBEAT_MS,
+  isUp,
+  type Listing,
+  MAX_JOB_LIFETIME_MS,
+  type Order,
+  readListings,
+} from './protocol.ts';
 
 const URL_VARIABLE = 'WHATSAPP_MCP_REDIS_URL';
 const KEY_VARIABLE = 'WHATSAPP_MCP_FLEET_KEY';
@@ -95,11 +103,13 @@ export class FleetClient extends BridgeClient {
 
   /** What the listed accounts' grants allow, less what this client's flags rule out. */
   async tools(): Promise<ManifestEntry[]> {
-    const listings = await this.#listings();
-    const grants = listings.map(({ grant }) =>
+    // Hosts ask once, so while the fleet is out of reach they get the usual tools, whose calls then say what is wrong.
+    const listings = await this.#listings().catch(() => []);
+    const grants = (listings.length > 0 ? listings : [{ grant: {} }]).map(({ grant }) =>
       effectiveGrant(new Map([['fleet', { ...grant, expiresAt: undefined }]]), { ...this.#narrowing, grant: 'fleet' }),
     );
     const allowed = manifest.filter((entry) => grants.some((grant) => permits(grant, entry)));
+    if (listings.length === 0) return allowed.map((entry) => withAccount(entry));
     return toolsOn(new Map(listings.map(({ name, channel }) => [name, channel])), allowed, true);
   }
 
@@ -137,7 +147,9 @@ const namesOf = (listings: Listing[]) => [...new Set(listings.map(({ name }) => 
 
 function summaryOf(listing: Listing) {
   const { name, channel, state, phone } = listing;
-  return isUp(listing) ? { name, channel, state, phone } : { name, channel, state: 'closed', phone, hint: 'Its daemon is silent.' };
+  return isUp(listing)
+    ? { name, channel, state, phone }
+    : { name, channel, state: 'closed', phone, hint: 'Its daemon is silent.' };
 }
 
 function pick(listings: Listing[], named = listings[0]?.name): Listing {

@@ -67,7 +67,11 @@ export class EventStream {
   async #appendPage(account: Account): Promise<void> {
     const keys = [this.#key, `${this.#key}:position`] as const;
     const from = (this.#position ??= (await this.#redis.get(keys[1])) ?? '');
-    const gate = new Gate(account, GET_EVENTS, remoteRequest(this.#grant, { id: '', operation: 'get_events', input: {} }));
+    const gate = new Gate(
+      account,
+      GET_EVENTS,
+      remoteRequest(this.#grant, { id: '', operation: 'get_events', input: {} }),
+    );
     if (!permits(gate.grant ?? {}, GET_EVENTS)) return;
     const view = gate.view();
     const [generation, after] = resumePoint(account, from, Number(view.latestEventCursor()));

@@ -7,7 +7,15 @@ import { manifest } from '../operations/manifest.ts';
 import { dispatch } from '../owner/dispatch.ts';
 import type { Owner } from '../owner/owner.ts';
 import type { FleetKey } from './key.ts';
-import { type JobData, markJob, MAX_JOB_LIFETIME_MS, type Order, placeOfJob, repliesKey, type Reply } from './protocol.ts';
+import {
+  type JobData,
+  markJob,
+  MAX_JOB_LIFETIME_MS,
+  type Order,
+  placeOfJob,
+  repliesKey,
+  type Reply,
+} from './protocol.ts';
 
 const REPLY_KEPT_MS = 60_000;
 const CLOCK_SLACK_MS = 60_000;
@@ -84,7 +92,10 @@ export class Jobs {
       const input = { ...(splitAccount(order.input).input as object), account: name };
       // An archive in memory forgets earlier deliveries, so there only a job made for this very process is safe to run.
       const resumed = !(memoryOnly && unseen);
-      return { id, value: await dispatch(this.#owner, remoteRequest(grant, { id, operation, input, resumed }, narrowing)) };
+      return {
+        id,
+        value: await dispatch(this.#owner, remoteRequest(grant, { id, operation, input, resumed }, narrowing)),
+      };
     } catch (error) {
       // Never answered here: its lock runs out, and the next daemon is given the job.
       if (codeOf(error) === 'owner_changed') return new Promise(() => {});

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
-import { codeOf } from '../errors.ts';
 import type { FleetKey } from './key.ts';
-import { type JobData, type Libraries, loadLibraries, PREFIX, repliesKey, type Reply } from './protocol.ts';
+import { causeOf, type JobData, type Libraries, loadLibraries, PREFIX, repliesKey, type Reply } from './protocol.ts';
 
 const ANSWER_TIMEOUT_MS = 10_000;
 
@@ -13,7 +12,7 @@ export class Line {
   readonly #listener: Redis;
   readonly #libraries: Libraries;
   readonly #queues = new Map<string, Queue<JobData>>();
-  #cause: unknown;
+  #cause: string | undefined;
   alive = true;
 
   private constructor(libraries: Libraries, url: string) {
@@ -26,7 +25,7 @@ export class Line {
         connectTimeout: 3000,
         disconnectTimeout: 0,
       })
-        .on('error', (error: Error) => (this.#cause ??= codeOf(error) ?? error.message))
+        .on('error', (error: Error) => (this.#cause ??= causeOf(error)))
         .on('end', () => this.close());
     this.redis = connect();
     this.#listener = connect();
@@ -39,7 +38,7 @@ export class Line {
       await line.inTime(Promise.all(both.map((redis) => redis.connect())));
     } catch (error) {
       line.close();
-      throw new Error(String(line.#cause), { cause: error });
+      throw new Error(line.#cause ?? 'the connection was closed', { cause: error });
     }
     for (const { stream } of both) stream.unref();
     line.#listen(inbox).catch(() => line.close());
@@ -55,7 +54,10 @@ export class Line {
         streams: { events: { maxLen: 100 } },
         defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
       });
-      this.#queues.set(name, queue.on('error', () => {}));
+      this.#queues.set(
+        name,
+        queue.on('error', () => {}),
+      );
     }
     return queue;
   }
@@ -66,7 +68,7 @@ export class Line {
     const silence = new Promise<never>((_, reject) => {
       timer = setTimeout(() => {
         this.close();
-        reject(new Error(String((this.#cause ??= 'it does not answer'))));
+        reject(new Error((this.#cause ??= 'it does not answer')));
       }, ANSWER_TIMEOUT_MS);
     });
     return Promise.race([work, silence]).finally(() => clearTimeout(timer));

@@ -81,6 +81,9 @@ export async function loadLibraries() {
 }
 export type Libraries = Awaited<ReturnType<typeof loadLibraries>>;
 
+/** Node's error for a host with several addresses has a code and no message. */
+export const causeOf = ({ message, code }: NodeJS.ErrnoException): string => code ?? message;
+
 /** The error never quotes the URL, which may hold a password. */
 export function checkRedisUrl(url: string, source: string): string {
   const parsed = URL.parse(url);

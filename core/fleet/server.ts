@@ -4,13 +4,22 @@ import type { Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { grantOn } from '../access/account-scope.ts';
 import { DEFAULT_ACCOUNT, readJsonFile, writePrivateFile } from '../data-directory.ts';
-import { codeOf, messageOf, WhatsAppError } from '../errors.ts';
+import { messageOf, WhatsAppError } from '../errors.ts';
 import type { Account } from '../owner/account.ts';
 import type { Owner } from '../owner/owner.ts';
 import { backOff, Changes } from '../waiting.ts';
 import { EventStream } from './event-stream.ts';
 import { Jobs, type OpenGrant } from './jobs.ts';
-import { HEARTBEAT_MS, type Libraries, type Listing, listingsKey, PREFIX, readListings, streamKey } from './protocol.ts';
+import {
+  causeOf,
+  HEARTBEAT_MS,
+  type Libraries,
+  type Listing,
+  listingsKey,
+  PREFIX,
+  readListings,
+  streamKey,
+} from './protocol.ts';
 import type { FleetSettings } from './settings.ts';
 
 const NOT_YET = 'Redis has not answered yet.';
@@ -54,7 +63,7 @@ export class FleetServer {
       // Longer than BullMQ ever blocks, so only a dead line is cut.
       socketTimeout: 20_000,
     });
-    this.#redis.on('error', (error) => this.#report(`Redis cannot be reached (${String(codeOf(error) ?? error.message)}).`));
+    this.#redis.on('error', (error) => this.#report(`Redis cannot be reached (${causeOf(error)}).`));
     this.#redis.on('ready', () => void this.#beat());
     this.#jobs = new Jobs(owner, this.#redis, grants);
   }
@@ -163,7 +172,7 @@ export class FleetServer {
       connection: this.#redis,
       runRetryDelay: 500,
     });
-    return worker.on('error', (error) => this.#owner.log.debug(`fleet queue (${String(codeOf(error) ?? error.name)})`));
+    return worker.on('error', (error) => this.#owner.log.debug(`fleet queue (${causeOf(error)})`));
   }
 
   /** With the machine in its name, a job can never be delivered to an outbox that has not seen it before. */

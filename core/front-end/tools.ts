@@ -45,19 +45,31 @@ export function toolsFor(dataDir: string, agent: AgentOptions): ManifestEntry[] 
 }
 
 /** Leaves out what none of the accounts can do, and shows `account` only where there is a choice. */
-export function toolsOn(accounts: AccountChannels, entries: ManifestEntry[], choice = accounts.size > 1): ManifestEntry[] {
+export function toolsOn(
+  accounts: AccountChannels,
+  entries: ManifestEntry[],
+  choice = accounts.size > 1,
+): ManifestEntry[] {
   return entries.flatMap((entry) => {
     const able = [...accounts].filter(([, channel]) => entry.channels?.includes(channel) ?? true);
     if (able.length === 0) return [];
-    if (!choice) return [entry];
-    const { properties, required = [] } = entry.inputSchema;
-    const inputSchema = {
-      ...entry.inputSchema,
-      properties: { account: { type: 'string', enum: able.map(([name]) => name) }, ...properties },
-      ...(entry.kind !== 'read' && { required: ['account', ...required] }),
-    };
-    return [{ ...entry, inputSchema }];
+    return choice
+      ? withAccount(
+          entry,
+          able.map(([name]) => name),
+        )
+      : entry;
   });
+}
+
+export function withAccount(entry: ManifestEntry, names?: string[]): ManifestEntry {
+  const { properties, required = [] } = entry.inputSchema;
+  const inputSchema = {
+    ...entry.inputSchema,
+    properties: { account: { type: 'string', enum: names }, ...properties },
+    ...(entry.kind !== 'read' && { required: ['account', ...required] }),
+  };
+  return { ...entry, inputSchema };
 }
 
 /** Compact JSON in one text block, with a picture beside it if the result has one. */

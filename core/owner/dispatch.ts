@@ -47,11 +47,13 @@ async function run(owner: Owner, account: Account, operation: Operation, request
   try {
     if (!operation.immediate) await account.caughtUp();
     if (operation.kind !== 'read' && account.blocked) throw account.blocked;
-    if (!operation.withoutLink && !account.archive.self) throw account.unreachable() ?? notLinked();
+    if (!operation.withoutLink && !account.archive.self && !readsAnImport(operation, account))
+      throw account.unreachable() ?? notLinked();
     const result = await operation.handler(input, context);
     return operation.kind === 'read' && !operation.withoutLink ? withFreshness(result, account) : result;
   } catch (error) {
-    if (!account.closed || context.reopened) throw error;
+    if (!account.closed) throw context.explain(error, input.request_id);
+    if (context.reopened) throw error;
     if (owner.accounts.closed) throw deposed();
     // The account was reopened or removed under the call. Asking again here spares the client's calls to other accounts.
     const again = { account: account.name, ...(request.input as object) };
@@ -66,6 +68,11 @@ function assertRepeatable({ toolset, repeatable }: Operation, { settings }: Acco
   if (!repeatable && (toolset === 'owner' || settings.archive?.memoryOnly)) {
     throw outcomeUnknown('The process that was handling this call ended first.');
   }
+}
+
+/** An imported chat can be read before any phone is linked. */
+function readsAnImport({ kind }: Operation, { archive }: Account): boolean {
+  return kind === 'read' && archive.db.get('SELECT 1 FROM imports') !== undefined;
 }
 
 function parseInput(operation: Operation, input: unknown): Record<string, unknown> {
