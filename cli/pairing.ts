@@ -55,14 +55,17 @@ export async function pair(command: Command, { phone, from }: { phone?: string; 
     screen.write(`    ${pairingCode.slice(0, 4)}-${pairingCode.slice(4)}\n\n`);
   }
 
-  const format = 'History {bar} {percentage}%, {messages} messages. Keep WhatsApp open on the phone.';
+  const format = 'History {bar} {percentage}%, {detail}';
+  const soFar = ({ messages }: { messages: number }) => ({
+    detail: `${messages} messages. Keep WhatsApp open on the phone.`,
+  });
   const bar = new SingleBar({ format, barsize: 20, noTTYOutput: true, linewrap: true });
   let drawn: { qr: string; lines: number } | undefined;
   let syncing = false;
   const status = await untilSynced(client, account, async ({ qr, qrFile, sync, state, hint: meaning }) => {
     if (state === 'closed' && !syncing) hint(meaning);
-    if (sync && !syncing) bar.start(100, sync.percent, sync);
-    else if (sync) bar.update(sync.percent, sync);
+    if (sync && !syncing) bar.start(100, sync.percent, soFar(sync));
+    else if (sync) bar.update(sync.percent, soFar(sync));
     syncing ||= Boolean(sync);
     if (!qr || phone || qr === drawn?.qr) return;
     const text = `${await qrForTerminal(qr, screen.isTTY)}\nScan this in WhatsApp > Linked devices > Link a device.\n`;
@@ -71,7 +74,7 @@ export async function pair(command: Command, { phone, from }: { phone?: string; 
     screen.write(text);
     drawn = { qr, lines: text.split('\n').length - 1 };
   })
-    .then((synced) => (bar.update(100), synced))
+    .then((synced) => (bar.update(100, { detail: 'stored.' }), synced))
     .finally(() => bar.stop());
   show(command, { ok: true, state: status.state, device: status.device }, () => {
     printLine(

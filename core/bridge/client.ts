@@ -59,10 +59,12 @@ export class BridgeClient {
   #joining: Promise<void> | undefined;
   #contender: Contender | undefined;
   #watchdog: NodeJS.Timeout | undefined;
+  #standby: boolean;
   #closed = false;
 
   constructor(options: ClientOptions) {
     this.#options = options;
+    this.#standby = options.standby ?? false;
   }
 
   call<Name extends OperationName>(
@@ -107,7 +109,7 @@ export class BridgeClient {
       (error: unknown) => {
         this.#joining = undefined;
         this.#failAll(asWhatsAppError(error));
-        if (this.#options.standby) setTimeout(() => this.#rejoin(), 5000).unref();
+        if (this.#standby) setTimeout(() => this.#rejoin(), 5000).unref();
         throw error;
       },
     ));
@@ -139,7 +141,7 @@ export class BridgeClient {
       }
       if (attempt > 0) await sleep(Math.min(attempt * 20, 500));
       const { Contender } = await import('./contender.ts');
-      this.#contender ??= new Contender(dataDir, daemon);
+      this.#contender ??= new Contender(dataDir, daemon, () => (this.#standby = false));
       if (!this.#closed) await this.#contender.contend(address?.epoch ?? 0);
     }
     return undefined;
@@ -171,7 +173,7 @@ export class BridgeClient {
   }
 
   #rejoin(): void {
-    if (!this.#closed && (this.#pending.size > 0 || this.#options.standby)) this.join().catch(() => {});
+    if (!this.#closed && (this.#pending.size > 0 || this.#standby)) this.join().catch(() => {});
   }
 
   #transmit(call: Call): void {

@@ -22,10 +22,13 @@ export type FromWorker = { type: 'won' } | { type: 'failed'; failure: Failure };
 export class Contender {
   readonly #dataDir: string;
   readonly #daemon: boolean;
+  readonly #onHostDone: () => void;
   #daemonStartedAt = 0;
   #running: { worker: Worker; stopped: Int32Array; exited: Promise<void> } | undefined;
 
-  constructor(dataDir: string, daemon: boolean) {
+  /** `onHostDone` is called when the host has nothing left to do, just before the owner steps down. */
+  constructor(dataDir: string, daemon: boolean, onHostDone: () => void) {
+    this.#onHostDone = onHostDone;
     this.#dataDir = dataDir;
     this.#daemon = daemon;
   }
@@ -84,7 +87,10 @@ export class Contender {
 
   /** Steps down when the host ends or is suspended. Returns what undoes it. */
   #followHost(): () => void {
-    const finishing = () => void this.stop();
+    const finishing = () => {
+      this.#onHostDone();
+      void this.stop();
+    };
     const suspending = () => {
       this.#stopNow();
       process.off('SIGTSTP', suspending);

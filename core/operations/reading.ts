@@ -117,7 +117,7 @@ const inbox = defineOperation({
   kind: 'read',
   input: {
     limit: fields.limit(10, 100),
-    days: z.number().positive().max(3650).default(14).describe('For mentions and replies'),
+    days: z.number().min(0).max(3650).default(14).describe('For mentions and replies'),
     include_muted: z.boolean().optional().describe('And archived'),
   },
   handler({ limit, days, include_muted: includeQuiet }, context) {

@@ -49,7 +49,7 @@ export const searchMessages = defineOperation({
     query: z.string(),
     ...filters,
     chats: z.array(z.string().max(300)).max(100).optional(),
-    days: z.number().positive().max(36_500).optional(),
+    days: z.number().min(0).max(36_500).optional(),
     type: z.enum(MESSAGE_TYPES).exclude(['deleted', 'undecryptable', 'unknown', 'view_once']).optional(),
     whole_words: z.boolean().optional(),
     maxChats: z.number().int().min(1).max(100_000).optional().describe('Only the latest N chats'),

@@ -31,6 +31,7 @@ export class Owner {
   readonly #bridge: BridgeServer;
   readonly #exit: () => void;
   #stopping = false;
+  #left = false;
 
   constructor(dataDir: string, seat: Seat, daemon: boolean, exit: () => void) {
     this.dataDir = dataDir;
@@ -104,6 +105,8 @@ export class Owner {
 
   /** The lease goes before the bridge closes, so that clients find the seat empty. */
   #leave(): void {
+    if (this.#left) return;
+    this.#left = true;
     this.#bridge.mute();
     try {
       this.accounts.close();

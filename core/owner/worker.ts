@@ -1,5 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import type { FromWorker, ToWorker, WorkerData } from '../bridge/contender.ts';
+import { asWhatsAppError } from '../errors.ts';
 import type { Owner } from './owner.ts';
 
 // libsignal prints private keys to the console, and the host's stdout may be a JSON-RPC stream.
@@ -10,27 +11,34 @@ const { dataDir, daemon, triedEpoch, stopped } = workerData as WorkerData;
 const report = (message: FromWorker) => parentPort?.postMessage(message);
 let owner: Owner | undefined;
 let release: (() => void) | undefined;
+let exiting = false;
 
-function exit(): never {
+function exit(): void {
+  exiting = true;
   release?.();
-  Atomics.store(stopped, 0, 1);
-  Atomics.notify(stopped, 0);
-  process.exit();
+  // Node aborts the whole process if a worker ends while its event loop still has sockets to read in this turn.
+  setImmediate(() => {
+    Atomics.store(stopped, 0, 1);
+    Atomics.notify(stopped, 0);
+    process.exit();
+  });
+}
+
+async function contend(): Promise<void> {
+  const { elect } = await import('./election.ts');
+  const seat = await elect(dataDir, triedEpoch);
+  release = () => seat?.release();
+  if (!seat || exiting) return exit();
+  const { Owner } = await import('./owner.ts');
+  if (exiting) return;
+  owner = new Owner(dataDir, seat, daemon, exit);
+  await owner.start();
+  report({ type: 'won' });
 }
 
 parentPort?.on('message', ({ linger }: ToWorker) => (owner ? void owner.stop({ linger }) : exit()));
 
-try {
-  const { elect } = await import('./election.ts');
-  const seat = await elect(dataDir, triedEpoch);
-  if (!seat) exit();
-  release = () => seat.release();
-  const { Owner } = await import('./owner.ts');
-  owner = new Owner(dataDir, seat, daemon, exit);
-  await owner.start();
-  report({ type: 'won' });
-} catch (error) {
-  const { asWhatsAppError } = await import('../errors.ts');
+contend().catch((error: unknown) => {
   report({ type: 'failed', failure: asWhatsAppError(error).toFailure() });
   exit();
-}
+});
