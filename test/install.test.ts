@@ -124,7 +124,7 @@ describe('installed outside the checkout', { concurrency: 2, timeout: 300_000 },
 
   test('from a git URL, into a project', async (t) => {
     const project = newProject('from-git');
-    await npm(['install', `git+${pathToFileURL(source)}`], project);
+    await npm(['install', `git+${pathToFileURL(source).href}`], project);
     await useEveryWay(t, project, join(project, 'node_modules/.bin/whatsapp-mcp'));
   });
 });

@@ -140,7 +140,7 @@ describe('in real pi', { skip: hostsMissing }, () => {
   test("loads from a project's .pi/extensions", async () => {
     const extensions = join(rig.root, 'project/.pi/extensions');
     mkdirSync(extensions, { recursive: true });
-    const source = `export { default } from '${pathToFileURL(join(ROOT, 'dist/pi-extension.js'))}';`;
+    const source = `export { default } from '${pathToFileURL(join(ROOT, 'dist/pi-extension.js')).href}';`;
     writeFileSync(join(extensions, 'whatsapp.ts'), source);
     assert.equal(jsonOf(await oneOff('project', TRUST_PROJECT, prompt('list_chats', { limit: 2 }))).count, 2);
   });
