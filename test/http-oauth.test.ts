@@ -6,6 +6,7 @@ import { after, before, test } from 'node:test';
 import { UnauthorizedError } from '@modelcontextprotocol/sdk/client/auth.js';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { TokenStore } from '../core/access/tokens.ts';
 import { Rig } from './support/harness.ts';
 import { serveHttp } from './support/http.ts';
 
@@ -99,7 +100,9 @@ test("the SDK's client signs in with the owner's consent, and renews its token a
   await http.stop();
   http = await start();
   const earlier = saved.tokens;
-  saved.tokens = { ...earlier, access_token: 'lapsed' };
+  new TokenStore(rig.dataDir).update({ epoch: 0, assertHeld() {} }, ({ tokens }) => {
+    for (const { oauth } of tokens) if (oauth) oauth.accessExpiresAt = Date.now();
+  });
   await (await connect()).ping();
   assert.notEqual(saved.tokens.refresh_token, earlier.refresh_token);
   assert.equal(await opens(earlier.access_token), false);

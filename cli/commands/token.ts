@@ -53,7 +53,10 @@ export function addTokenCommands(program: Command): void {
     .argument('<id>')
     .action(async (id: string, _, command: Command) => {
       const result = await callOwner(command, 'revoke_token', { id });
-      show(command, result, () => printLine(`Revoked ${result.revoked}.`));
+      show(command, result, () => {
+        printLine(`Revoked ${result.revoked}.`);
+        hint('Its drafts and queued sends belong to its grant. `whatsapp-mcp grant revoke` cancels those too.');
+      });
     });
   withTerms(token.command('approve').description('let in the OAuth client that shows a code').argument('<code>'))
     .option('-y, --yes', 'do not ask')

@@ -43,7 +43,7 @@ export class Caller {
     for (const [response, { until }] of this.#open) if (Date.now() >= until) response.end();
   }
 
-  /** Closing the line to the owner cancels the calls that wait, and their sends that are still queued. */
+  /** Closing the line to the owner cancels the calls that wait. */
   end(): void {
     this.sessions.endAll('The token was revoked, or has expired.');
     void this.client.close();
