@@ -40,7 +40,7 @@ interface Hooks {
 }
 
 /** How long one slice of a long job holds the thread. */
-const SLICE_MS = 28;
+const SLICE_MS = 22;
 const SCRUB_DELAY_MS = 50;
 /** A sync leaves the index in many segments, and a search reads them all. */
 const COMPACT_AFTER_MESSAGES = 2000;

@@ -14,7 +14,7 @@ const WIDE_RUN = /[\u2190-\u2bff\u2e80-\ud7a3\u{1f000}-\u{3ffff}]+/gu;
 /** A short term with more continuations than this is so common that scanning finds it sooner. */
 const MAX_EXPANSIONS = 400;
 /** Each trigram's list of messages has to be read, so a term is looked up by its rarest few. */
-const TRIGRAMS_A_TERM = 3;
+const TRIGRAMS_A_TERM = 4;
 /** The rarest may all be from one word of a phrase, which narrows little if that word is common. */
 const TRIGRAMS_A_COMMON_PHRASE = 7;
 const RARE_IN_SAMPLE = 4;
