@@ -15,8 +15,11 @@ function stagedIn(value: unknown): StagedFile[] {
 
 const filesOf = ({ effect }: Draft) => stagedIn(effect);
 
-function versionOf({ drafts, archive }: Context): string {
-  return [archive.latestEventCursor(), ...drafts.list().map(({ draftId }) => draftId)].join();
+const hasHistory = (context: Context) => Boolean(context.internals().account.archive.self);
+
+function versionOf(context: Context): string {
+  const { drafts, archive } = context;
+  return [hasHistory(context), archive.latestEventCursor(), ...drafts.list().map(({ draftId }) => draftId)].join();
 }
 
 const watchAccount = defineOperation({
@@ -35,7 +38,8 @@ const watchAccount = defineOperation({
       chatName: draft.chat && context.archive.nameOf(draft.chat),
       files: filesOf(account.drafts.get(draft.draftId)).map(({ path: _path, ...file }) => file),
     }));
-    return { version: versionOf(context), latestEvent: context.archive.latestEventCursor(), drafts };
+    const latestEvent = context.archive.latestEventCursor();
+    return { version: versionOf(context), hasHistory: hasHistory(context), latestEvent, drafts };
   },
 });
 

@@ -1,0 +1,86 @@
+import { useEffect, useState } from 'preact/hooks';
+import { WhatsAppError } from '../../../core/errors.ts';
+import type { AccountNews } from '../protocol.ts';
+import { AccountRequests } from './hooks.ts';
+import { Icon } from './icons.tsx';
+import { Empty, Problem } from './parts.tsx';
+import { requestsFor } from './requests.ts';
+import { Approvals } from './views/approvals.tsx';
+import { Archive } from './views/archive.tsx';
+import { Chats } from './views/chats.tsx';
+import { Connections } from './views/connections.tsx';
+import { Phone, stateOf } from './views/phone.tsx';
+
+const VIEWS = [
+  { title: 'Approvals', icon: 'approve', Body: Approvals },
+  { title: 'Chats', icon: 'chat', Body: Chats, needsHistory: true },
+  { title: 'Connections', icon: 'plug', Body: Connections },
+  { title: 'Archive', icon: 'chart', Body: Archive },
+  { title: 'Phone', icon: 'phone', Body: Phone },
+] as const;
+
+/** The address names only the view, so no chat or search ends up in the browser's history. */
+const hashOf = ({ title }: { title: string }) => `#${title.toLowerCase()}`;
+
+export function Shell({ accounts }: { accounts: AccountNews[] }) {
+  const [hash, setHash] = useState(location.hash);
+  const [chosen, choose] = useState<string>();
+  const current = accounts.find((news) => news.account === (chosen ?? 'default')) ?? accounts[0];
+  const { account, status, watched, failure } = current ?? {};
+  const view = VIEWS.find((candidate) => hashOf(candidate) === hash);
+  const waiting = accounts.reduce((sum, news) => sum + (news.watched?.drafts.length ?? 0), 0);
+
+  useEffect(() => addEventListener('hashchange', () => setHash(location.hash)), []);
+  useEffect(() => {
+    if (!view && status) location.replace(status.linked ? '#approvals' : '#phone');
+    document.title = `${waiting ? `(${waiting}) ` : ''}${view ? `${view.title} · ` : ''}whatsapp-mcp`;
+  }, [view, status, waiting]);
+  const problem = <Problem error={failure ? WhatsAppError.fromFailure(failure) : undefined} />;
+  if (!view || !status || !watched) return problem;
+
+  return (
+    <div class="shell">
+      <header class="side">
+        <span class="brand">
+          <img src="/icon.svg" alt="" />
+          <span>whatsapp-mcp</span>
+        </span>
+        {accounts.length > 1 && (
+          <select aria-label="Account" value={account} onChange={(event) => choose(event.currentTarget.value)}>
+            {accounts.map((news) => (
+              <option key={news.account} value={news.account}>
+                {news.account}
+                {news.watched?.drafts.length ? ` (${news.watched.drafts.length} waiting)` : ''}
+              </option>
+            ))}
+          </select>
+        )}
+        <nav>
+          {VIEWS.map((item) => (
+            <a key={item.title} href={hashOf(item)} aria-current={item === view ? 'page' : undefined}>
+              <Icon name={item.icon} />
+              {item.title}
+              {item.Body === Approvals && watched.drafts.length > 0 && <b class="count">{watched.drafts.length}</b>}
+            </a>
+          ))}
+        </nav>
+        <p class={`state ${status.state}`} role="status">
+          {stateOf(status)}
+          <small>{status.device?.phone}</small>
+        </p>
+      </header>
+      <main key={account}>
+        <AccountRequests.Provider value={requestsFor({ account })}>
+          {problem}
+          {'needsHistory' in view && !watched.hasHistory ? (
+            <Empty icon="phone" title="No chats yet">
+              <a href="#phone">Link a phone</a>, and its chats appear here.
+            </Empty>
+          ) : (
+            <view.Body status={status} watched={watched} />
+          )}
+        </AccountRequests.Provider>
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,145 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { type Failure, WhatsAppError } from '../../../../core/errors.ts';
+import type { InputOf, OutputOf } from '../../../../core/operations/catalogue.ts';
+import type { Progress } from '../../../../core/transfer/files.ts';
+import { counted, day, size } from '../format.ts';
+import { useAction, useRequests } from '../hooks.ts';
+import { Icon } from '../icons.tsx';
+import { Field, Problem } from '../parts.tsx';
+import { ask, linesOf, post, unreachable } from '../requests.ts';
+import { isQuestion, Question } from './import-question.tsx';
+
+export type Answers = Omit<InputOf<'import_chat'>, 'path'>;
+type Report = OutputOf<'import_chat'>;
+
+export function Import({ onImported }: { onImported: () => void }) {
+  const [file, setFile] = useState<File>();
+  const [done, setDone] = useState<Report>();
+  const [isOver, setIsOver] = useState(false);
+  const choose = (files?: FileList | null) => {
+    setIsOver(false);
+    setDone(undefined);
+    setFile(files?.[0]);
+  };
+  const finish = (report?: Report) => {
+    setFile(undefined);
+    setDone(report);
+    onImported();
+  };
+  if (file) return <Importing file={file} onEnd={finish} />;
+  return (
+    <>
+      {done && (
+        <p class="notice good" role="status">
+          Added {counted(done.imported, 'message')} to <bdi>{done.chatName}</bdi>.
+        </p>
+      )}
+      <label
+        class={`drop ${isOver ? 'over' : ''}`}
+        onDragOver={(event) => (event.preventDefault(), setIsOver(true))}
+        onDragLeave={() => setIsOver(false)}
+        onDrop={(event) => (event.preventDefault(), choose(event.dataTransfer?.files))}
+      >
+        <Icon name="upload" />
+        <b>Drop a .zip or .txt file here, or choose one</b>
+        <small>On the phone, open the chat’s menu and choose Export chat.</small>
+        <input type="file" accept=".zip,.txt" onChange={(event) => choose(event.currentTarget.files)} />
+      </label>
+    </>
+  );
+}
+
+/** Tries the file without storing anything, asks what it leaves open, and imports once the person agrees. */
+function Importing({ file, onEnd }: { file: File; onEnd: (report?: Report) => void }) {
+  const { scope } = useRequests();
+  const { busy, error, run } = useAction();
+  const [progress, setProgress] = useState<Progress>();
+  const [plan, setPlan] = useState<Report>();
+  const job = useRef({ upload: '', answers: {} as Answers, left: new AbortController() }).current;
+
+  async function attempt(dry_run: boolean): Promise<Report> {
+    const response = await post('import', { ...job.answers, ...scope, upload: job.upload, dry_run }, job.left.signal);
+    for await (const line of linesOf<{ progress?: Progress; result?: Report; failure?: Failure }>(response)) {
+      setProgress(line.progress);
+      if (line.failure) throw WhatsAppError.fromFailure(line.failure);
+      if (line.result) return line.result;
+    }
+    throw unreachable();
+  }
+  const check = (answers: Answers) =>
+    run(async () => {
+      setPlan(undefined);
+      const path = `upload?name=${encodeURIComponent(file.name)}`;
+      job.upload ||= (await ask<{ upload: string }>(path, file, job.left.signal)).upload;
+      Object.assign(job.answers, answers);
+      setPlan(await attempt(true));
+    });
+  useEffect(() => {
+    check({});
+    return () => {
+      job.left.abort();
+      post('discard', { upload: job.upload }).catch(() => {});
+    };
+  }, []);
+
+  const cancel = (
+    <button type="button" onClick={() => onEnd()}>
+      Cancel
+    </button>
+  );
+  return (
+    <div class="stack">
+      <p class="row">
+        <Icon name="file" /> <bdi>{file.name}</bdi> <small>{size(file.size)}</small>
+      </p>
+      {busy && (
+        <Field title={`${progress?.step ?? 'Reading'}…`}>
+          {progress ? <progress max={progress.total} value={progress.done} /> : <progress key="unknown" />}
+        </Field>
+      )}
+      {plan && !busy && <Plan report={plan} />}
+      {error && isQuestion(error) ? (
+        <Question error={error} onAnswer={check} cancel={cancel} />
+      ) : (
+        <>
+          <Problem error={error} />
+          <div class="row">
+            {plan && !busy && (
+              <button
+                class="primary"
+                disabled={plan.imported + plan.files === 0}
+                onClick={() => run(async () => onEnd(await attempt(false)))}
+              >
+                Import {counted(plan.imported, 'message')}
+              </button>
+            )}
+            {cancel}
+          </div>
+        </>
+      )}
+    </div>
+  );
+}
+
+function Plan({ report }: { report: Report }) {
+  const { chatName, me, first, last, readAs, imported, alreadyHeld, notKept, files, missingFiles } = report;
+  const facts = {
+    'Into the chat': chatName,
+    'You are': me ?? 'None of the authors',
+    Dates: `${day(first)} to ${day(last)}, read in ${readAs.timezone}`,
+    Messages: `${imported.toLocaleString()} new, ${alreadyHeld.toLocaleString()} held already${notKept ? `, ${notKept} not kept` : ''}`,
+    Files: `${files.toLocaleString()}${missingFiles ? `, and ${missingFiles} that the export left out` : ''}`,
+  };
+  return (
+    <dl>
+      {Object.entries(facts).map(([term, fact]) => (
+        <div>
+          <dt>{term}</dt>
+          <dd>
+            <bdi>{fact}</bdi>
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,136 @@
+import { useState } from 'preact/hooks';
+import type { ViewProps } from '../../protocol.ts';
+import { counted } from '../format.ts';
+import { useAction, useRequests } from '../hooks.ts';
+import { Avatar, Confirmed, Field, Problem, Prose, submitting, textOf, View } from '../parts.tsx';
+
+type Status = ViewProps['status'];
+
+export function stateOf({ linked, state, sync }: Status): string {
+  if (!linked) return 'Not linked';
+  if (state === 'online') return sync ? `Syncing ${sync.percent}%` : 'Connected';
+  return state === 'closed' ? 'Offline' : 'Connecting';
+}
+
+export function Phone({ status }: ViewProps) {
+  return (
+    <View title="Phone" lead="This machine joins your WhatsApp account as a linked device.">
+      {status.linked ? <Linked status={status} /> : <Pairing status={status} />}
+    </View>
+  );
+}
+
+function Resume({ label }: { label: string }) {
+  const { call } = useRequests();
+  const { busy, error, run } = useAction();
+  return (
+    <>
+      <button class="primary" disabled={busy} onClick={() => run(() => call('link', {}))}>
+        {label}
+      </button>
+      <Problem error={error} />
+    </>
+  );
+}
+
+function Linked({ status }: { status: Status }) {
+  const { call } = useRequests();
+  const { device, sync, state, hint, halted } = status;
+  return (
+    <section class="card stack">
+      <div class="spread">
+        <div class="who">
+          <Avatar name={device?.name ?? ''} />
+          <div>
+            <h2>
+              <bdi>{device?.name ?? 'Your account'}</bdi>
+            </h2>
+            <p class="quiet">
+              {device?.phone} · {stateOf(status)}
+            </p>
+          </div>
+        </div>
+        <div class="row">
+          {halted && <Resume label="Reconnect" />}
+          <Confirmed verb="Unlink" title="Unlink this device?" action={() => call('unlink', {})}>
+            Its keys are erased, and every agent and script stops sending. History is kept. Linking again needs the
+            phone.
+          </Confirmed>
+        </div>
+      </div>
+      {sync && (
+        <Field
+          title={`Receiving history: ${counted(sync.messages, 'message')} so far. Keep WhatsApp open on the phone.`}
+        >
+          <progress max={100} value={sync.percent} />
+        </Field>
+      )}
+      <p class={state === 'online' ? 'quiet' : 'notice'}>
+        {state === 'online' ? (
+          <>
+            Next, <a href="#connections">connect an agent</a> or <a href="#chats">search your chats</a>.
+          </>
+        ) : (
+          <Prose text={hint} />
+        )}
+      </p>
+    </section>
+  );
+}
+
+function Pairing({ status }: { status: Status }) {
+  const { call } = useRequests();
+  const { busy, error, run } = useAction();
+  const [code, setCode] = useState<string>();
+  const askForCode = (values: FormData) =>
+    run(async () => setCode((await call('pairing_code', { phone_number: textOf(values, 'phone') ?? '' })).pairingCode));
+  return (
+    <>
+      {(status.passkey || status.state === 'closed') && (
+        <p class="notice">
+          <Prose text={status.hint} />
+        </p>
+      )}
+      <section class="card pairing">
+        <div class="stack">
+          <h2>Scan to link</h2>
+          <ol>
+            <li>Open WhatsApp on your phone.</li>
+            <li>
+              Choose <b>Linked devices</b>, then <b>Link a device</b>.
+            </li>
+            <li>Point the camera at this code.</li>
+          </ol>
+          <p class="quiet">This is not an official client, and WhatsApp can ban an account that uses one.</p>
+        </div>
+        <div class="qr">
+          {status.qrImage ? (
+            <img src={status.qrImage} alt="QR code to link a phone" />
+          ) : status.state === 'closed' ? (
+            <Resume label="Get a new code" />
+          ) : (
+            <p class="quiet">Connecting…</p>
+          )}
+        </div>
+      </section>
+      <form class="card stack" onSubmit={submitting(askForCode)}>
+        <h2>Or type a code on the phone</h2>
+        <div class="row fields">
+          <Field title="Your number, with its country code">
+            <input name="phone" type="tel" placeholder="+1 202 555 0100" required />
+          </Field>
+          <button disabled={busy}>Get a code</button>
+        </div>
+        <Problem error={error} />
+        {code && status.state === 'qr_pending' && (
+          <>
+            <output class="code">{`${code.slice(0, 4)}-${code.slice(4)}`}</output>
+            <p class="quiet">
+              Under <b>Link a device</b>, choose <b>Link with phone number</b>.
+            </p>
+          </>
+        )}
+      </form>
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+import type { StatusPush } from '../../core/bridge/wire.ts';
+import type { Failure } from '../../core/errors.ts';
+import type { OperationName, OutputOf } from '../../core/operations/catalogue.ts';
+
+/** All that the browser may call. None of these writes a new message or names a file. */
+export const PAGE_OPERATIONS = [
+  'link',
+  'pairing_code',
+  'unlink',
+  'approve_draft',
+  'cancel_draft',
+  'list_grants',
+  'set_grant',
+  'revoke_grant',
+  'audit',
+  'list_chats',
+  'read_messages',
+  'search_messages',
+  'get_context',
+  'fetch_history',
+  'stats',
+  'list_imports',
+  'undo_import',
+] as const satisfies OperationName[];
+export type PageOperation = (typeof PAGE_OPERATIONS)[number];
+
+/** What is known of one account. The server sends each part again when it changes. */
+export interface AccountNews {
+  account: string;
+  status?: Omit<StatusPush, 'qr' | 'qrFile'> & { qrImage?: string };
+  watched?: OutputOf<'watch_account'>;
+  /** Why `watched` may be out of date. */
+  failure?: Failure | null;
+}
+
+export interface HostSetup {
+  title: string;
+  file?: string;
+  snippet: string;
+  note?: string;
+}
+
+export type ViewProps = Required<Pick<AccountNews, 'status' | 'watched'>>;
