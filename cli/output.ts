@@ -51,6 +51,11 @@ function render(rows: string[][], colWidths: number[] = []): string[] {
     .map((line) => line.trimEnd());
 }
 
+/** For the end of a command's help. */
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  whatsapp-mcp ${line}`).join('\n')}`;
+}
+
 export function wantsJson(command: Command): boolean {
   return command.optsWithGlobals<{ json?: boolean }>().json === true;
 }

@@ -4,8 +4,8 @@ import { WhatsAppError } from '../../core/errors.ts';
 import { MEDIA_TYPES } from '../../core/outbox/content.ts';
 import { send } from '../everyday/send.ts';
 import { addressOf, printInbox, printMessage, shortTime } from '../everyday/transcript.ts';
-import { collect, examples } from '../options.ts';
-import { confirm, hint, oneLine, printLine, printTable, show, wantsJson } from '../output.ts';
+import { repeated } from '../option-values.ts';
+import { confirm, examples, hint, oneLine, printLine, printTable, show, wantsJson } from '../output.ts';
 import { callOwner, grantOf } from '../session.ts';
 
 interface Paging {
@@ -129,7 +129,7 @@ export function addEverydayCommands(program: Command): void {
     .description('send a message or files')
     .argument('<to>', CHAT)
     .argument('[text]', 'in quotes; read from stdin if it is - or, without --file, absent')
-    .option('-f, --file <path>', 'attach this file, with the text as its caption; repeat for more', collect)
+    .option('-f, --file <path>', 'attach this file, with the text as its caption; repeat for more', repeated)
     .addOption(new Option('--type <type>', 'send the files as this').choices(MEDIA_TYPES))
     .option('--reply-to <id>', 'quote this message; `read --ids` shows ids')
     .option('--request-id <key>', 'a key of your own: a second run with it sends nothing')

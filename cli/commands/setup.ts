@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { POLICIES } from '../../core/access/grant.ts';
-import { collect, examples } from '../options.ts';
+import { repeated } from '../option-values.ts';
+import { examples } from '../output.ts';
 import type { SetupOptions } from '../setup/run.ts';
 
 export function addSetupCommands(program: Command): void {
@@ -12,7 +13,7 @@ export function addSetupCommands(program: Command): void {
     .option('--file <path>', 'the settings file, if it is not the usual one')
     .option('--name <name>', "the server's name in the host", 'whatsapp')
     .option('--replace', 'take the place of another server of that name')
-    .option('--allow-to <chat>', 'let the agent send to this chat without asking; repeat for more', collect)
+    .option('--allow-to <chat>', 'let the agent send to this chat without asking; repeat for more', repeated)
     .addOption(new Option('--send <policy>', 'for other chats than your own (default: ask)').choices(POLICIES))
     .option('--read-only', 'offer no tool that changes anything')
     .option('--toolsets <names>', 'add toolsets, as for `serve`')

@@ -3,7 +3,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type AuthenticationCreds, BufferJSON, type SignalDataSet } from '@whiskeysockets/baileys';
 import { readJsonFile, writePrivateFile } from '../../data-directory.ts';
-import { codeOf, WhatsAppError } from '../../errors.ts';
+import { WhatsAppError } from '../../errors.ts';
+import { isAlive } from '../../is-alive.ts';
 
 export interface AdoptionTarget {
   dataDir: string;
@@ -142,14 +143,6 @@ function assertNotInUse(folder: string): void {
       `Another tool (pid ${pid}, named in ${file}) is using the link in ${folder}.`,
       'Stop that tool, then try again. Nothing was copied.',
     );
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
   }
 }
 
