@@ -8,10 +8,12 @@ import { addEverydayCommands } from './commands/everyday.ts';
 import { addLinkCommands } from './commands/link.ts';
 import { addSandboxCommands } from './commands/sandbox.ts';
 import { addServeCommands } from './commands/serve.ts';
+import { addTokenCommands } from './commands/token.ts';
 import { addTransferCommands } from './commands/transfer.ts';
 import { addWebhookCommands } from './commands/webhook.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addSetupCommands } from './commands/setup.ts';
+import { addUiCommands } from './commands/ui.ts';
 import { EXIT } from './exit-codes.ts';
 import { reportFailure } from './output.ts';
 
@@ -33,6 +35,8 @@ export async function run(args: string[]): Promise<void> {
   addServeCommands(program);
   addCallCommands(program);
   addAccessCommands(program);
+  addTokenCommands(program);
+  addUiCommands(program);
   addTransferCommands(program);
   addWebhookCommands(program);
   addAccountCommands(program);

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { BridgeClient, type CallOptions, type ClientOptions } from '../core/bridge/client.ts';
 import { resolveDataDir } from '../core/data-directory.ts';
+import { openClient } from '../core/fleet/client.ts';
 import { agentOptions } from '../core/front-end/settings.ts';
 import type { InputOf, OperationName, OutputOf } from '../core/operations/catalogue.ts';
 
@@ -24,7 +25,9 @@ export function grantOf(command: Command): string | undefined {
 export function clientOf(command: Command, options: Partial<ClientOptions> = {}): BridgeClient {
   const [dataDir, grant] = [dataDirOf(command), grantOf(command)];
   const agent = grant === undefined ? undefined : agentOptions(dataDir, { grant });
-  return (shared ??= new BridgeClient({ dataDir, name: 'cli', agent, ...options }));
+  const given = { dataDir, name: 'cli', agent, ...options };
+  // `pair` and `daemon` hold a connection on this machine, whatever fleet the environment names.
+  return (shared ??= options.standby ? new BridgeClient(given) : openClient(given));
 }
 
 export function callOwner<Name extends OperationName>(

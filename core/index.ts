@@ -1,6 +1,7 @@
 import type { ArchiveEvent } from './archive/index.ts';
-import { BridgeClient, type CallOptions as BridgeCallOptions } from './bridge/client.ts';
+import type { BridgeClient, CallOptions as BridgeCallOptions } from './bridge/client.ts';
 import { resolveDataDir } from './data-directory.ts';
+import { openClient } from './fleet/client.ts';
 import { followEvents, type FollowOptions } from './front-end/follow-events.ts';
 import type { InputOf, OperationName, OutputOf } from './operations/catalogue.ts';
 import { manifest } from './operations/manifest.ts';
@@ -24,7 +25,7 @@ type Arguments<Name extends OperationName> =
 type Options<Name extends OperationName, Positional extends string> = Omit<InputOf<Name>, Positional> & CallOptions;
 
 let shared: BridgeClient | undefined;
-const client = () => (shared ??= new BridgeClient({ dataDir: resolveDataDir(), name: 'library' }));
+const client = () => (shared ??= openClient({ dataDir: resolveDataDir(), name: 'library' }));
 
 /** Runs any operation by its name, as the account's owner. It throws a `WhatsAppError` unless it succeeded. */
 export function call<Name extends OperationName>(name: Name, ...[given]: Arguments<Name>): Promise<OutputOf<Name>>;

@@ -6,6 +6,7 @@ import {
   type Tool,
 } from '@modelcontextprotocol/sdk/types.js';
 import type { CallOptions } from '../core/bridge/client.ts';
+import { FleetClient } from '../core/fleet/client.ts';
 import { INSTRUCTIONS, TOOL_PREFIX, toolResult, toolsFor } from '../core/front-end/tools.ts';
 import type { ManifestEntry } from '../core/operations/manifest.ts';
 import { VERSION } from '../core/version.ts';
@@ -23,7 +24,9 @@ export function createMcpServer(options: McpOptions): Server {
       instructions: INSTRUCTIONS,
     },
   );
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolsFor(dataDir, agent).map(describeTool) }));
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({
+    tools: (client instanceof FleetClient ? await client.tools() : toolsFor(dataDir, agent)).map(describeTool),
+  }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, requestId }) => {
     const operation = params.name.startsWith(TOOL_PREFIX) ? params.name.slice(TOOL_PREFIX.length) : params.name;
     const onApproval = server.getClientCapabilities()?.elicitation?.form ? askingThrough(server, requestId) : undefined;

@@ -2,20 +2,21 @@ import { watch } from 'node:fs';
 import { basename } from 'node:path';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { type AgentOptions, grantsFile } from '../core/access/grant.ts';
-import { BridgeClient } from '../core/bridge/client.ts';
 import type { StatusPush } from '../core/bridge/wire.ts';
 import { messageOf } from '../core/errors.ts';
+import { FleetClient, openClient } from '../core/fleet/client.ts';
 import { createMcpServer } from './mcp-server.ts';
 
 /** Stdout carries JSON-RPC and nothing else. */
 export async function serveStdio(dataDir: string, agent: AgentOptions): Promise<void> {
-  const client = new BridgeClient({ dataDir, name: 'mcp', agent, standby: true });
+  const client = openClient({ dataDir, name: 'mcp', agent, standby: true });
   const server = createMcpServer({ client, dataDir, agent });
   client.onStatus(qrPrinter());
   process.stdin.once('end', () => void client.close().then(() => process.exit()));
   await server.connect(new StdioServerTransport());
   try {
     await client.join();
+    if (client instanceof FleetClient) return;
     watch(dataDir, { persistent: false }, (_, file) => {
       if (file === basename(grantsFile(dataDir)) || file === 'config.json')
         server.sendToolListChanged().catch(() => {});

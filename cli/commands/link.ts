@@ -44,7 +44,9 @@ export function addLinkCommands(program: Command): void {
       });
       // Being stopped is how a daemon ends well.
       for (const signal of ['SIGTERM', 'SIGINT'] as const) process.once(signal, () => process.exit(0));
-      const { owner } = await client.call('list_accounts', {});
+      const { owner, accounts, fleet } = await client.call('list_accounts', {});
+      for (const each of accounts) if (each.state === 'failed') hint(`${each.name}: failed: ${each.hint}`);
+      if (fleet) hint(`Fleet: ${fleet.problem ?? 'serving'}`);
       hint(
         owner.pid === process.pid
           ? `Serving ${dataDirOf(command)}.`

@@ -101,6 +101,7 @@ export class BaileysChannel implements Channel {
   resume(): void {
     if (this.#connection || !this.#trouble) return;
     this.#trouble = undefined;
+    this.#attempts = 0;
     this.#connectIn(0);
   }
 
@@ -318,6 +319,8 @@ export class BaileysChannel implements Channel {
     this.#host.log.info(`disconnected with ${code}: ${reaction.action}`);
     if (code === 440) this.#retryConflictUntil = 0;
     if (Date.now() - this.#connectedAt > STABLE_MS) this.#attempts = 0;
+    // WhatsApp was reachable a moment ago, so a few seconds is the longest that is worth waiting.
+    else if (connection.caughtUp) this.#attempts = Math.min(this.#attempts, 3);
     this.#disconnect();
     if (reaction.action === 'halt') this.#trouble = { hint: reaction.hint, halted: true };
     else if (reaction.action === 'forget-link') this.#forgetLink();

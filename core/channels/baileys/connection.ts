@@ -223,6 +223,7 @@ export class Connection {
     const { id = '', from = 's.whatsapp.net', type = '' } = attrs;
     // Baileys' own ack needs an identity, which an unpaired device lacks.
     if (this.creds.me) return;
+    this.needsPasskey = false;
     this.socket.sendNode({ tag: 'ack', attrs: { id, to: from, class: 'notification', type } }).catch(() => {});
     this.socket.ev.emit('creds.update', { advSecretKey: randomBytes(32).toString('base64') });
   }

@@ -59,7 +59,7 @@ export class Journal {
   replay(): void {
     this.#open = this.#store.db
       .all<{ seq: number; entry: Uint8Array }>('SELECT seq, entry FROM journal WHERE entry IS NOT NULL ORDER BY seq')
-      .map(({ seq, entry }) => ({ seq, payload: deserialize(entry) as Payload }));
+      .flatMap(({ seq, entry }) => this.#guarded(seq, () => ({ seq, payload: deserialize(entry) as Payload })));
     this.drain();
   }
 
