@@ -1,17 +1,21 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
 import type { Browser, Page } from 'playwright-core';
 import QRCode from 'qrcode';
 import { qrImage } from '../core/qr.ts';
 import type { Sandbox } from '../sandbox/index.ts';
+import { Scratch } from '../server/page/scratch.ts';
 import { addAccount, textsSent } from './support/accounts.ts';
 import { eventually, filesUnder, Rig } from './support/harness.ts';
 import { CHROMIUM, launchChromium, startUi } from './support/page.ts';
 
 const MARKUP = '<img src=x onerror="window.planted=1"><b>bold</b>';
 const SVG = Buffer.from('<svg xmlns="http://www.w3.org/2000/svg"><script>window.planted=1</script></svg>');
+const WAV_HEADER = '52494646641f000057415645666d74201000000001000100401f0000401f00000100080064617461401f0000';
+const SECOND_OF_SOUND = Buffer.concat([Buffer.from(WAV_HEADER, 'hex'), Buffer.alloc(8000, 128)]);
 
 describe("the owner's page in Chromium", { skip: !CHROMIUM && 'chromium is not on the PATH' }, () => {
   let rig: Rig;
@@ -65,15 +69,17 @@ describe("the owner's page in Chromium", { skip: !CHROMIUM && 'chromium is not o
     writeFileSync(path, await QRCode.toBuffer('ticket', { width: 120 }));
     const agent = rig.agent();
     await draftOf(agent('send_media', { to: 'Alice Example', path, caption: MARKUP }));
-    await draftOf(agent('send_message', { to: 'Bob Sample', text: 'not this one' }));
+    writeFileSync(join(rig.root, 'notes.html'), MARKUP);
+    await draftOf(agent('send_media', { to: 'Bob Sample', path: join(rig.root, 'notes.html') }));
     const [toAlice, toBob] = ['Alice', 'Bob'].map((hasText) => page.getByRole('article').filter({ hasText }));
     assert.equal(await toAlice.getByRole('blockquote').textContent(), MARKUP);
     assert.match(await toAlice.innerText(), /\+12025550101/);
     await eventually(() => toAlice.getByAltText('ticket.png').evaluate((image: any) => image.naturalWidth === 120));
+    assert.equal(await toBob.locator('pre').textContent(), MARKUP);
     assert.deepEqual(textsSent(rig.sandbox), []);
 
     await press('Discard', toBob);
-    await press('Approve', toAlice);
+    await toAlice.getByRole('button', { name: 'Approve' }).press('Enter');
     await toAlice.getByText('Sent', { exact: true }).waitFor();
     await toBob.getByText('Discarded').waitFor();
     await eventually(() => rig.sandbox.sent.length > 0);
@@ -102,6 +108,13 @@ describe("the owner's page in Chromium", { skip: !CHROMIUM && 'chromium is not o
     assert.deepEqual(readFileSync(await download.path()), SVG);
     assert.equal(await page.locator('main img, main i, .words b').count(), 0);
     assert.equal(await page.evaluate('window.planted'), undefined);
+  });
+
+  test('audio plays on request', async () => {
+    const message = rig.sandbox.media(SECOND_OF_SOUND, 'audio', { mimetype: 'audio/wav' });
+    await rig.sandbox.incoming({ from: '+12025550177', message });
+    await press(/^Audio/);
+    await eventually(() => page.locator('audio').evaluate((audio: any) => audio.duration === 1));
   });
 
   test('an import asks what the file leaves open, and stores nothing until agreed', async () => {
@@ -161,6 +174,24 @@ describe("the owner's page in Chromium", { skip: !CHROMIUM && 'chromium is not o
     await page.getByText('+12025550190 · Connected').waitFor();
     await rig.call('remove_account', { name: 'work' });
     await switcher.waitFor({ state: 'detached' });
+  });
+
+  test('the file that a browser is started on is private, and signs in', async () => {
+    const forwarder = new Scratch(rig.dataDir).forwarderTo(await ui.newLink());
+    assert.equal(statSync(forwarder).mode & 0o777, 0o600);
+    const opened = await browser.newPage();
+    await opened.goto(pathToFileURL(forwarder).href, { waitUntil: 'commit' });
+    await opened.getByText('Nothing is waiting').waitFor();
+    assert.equal(opened.url(), `${ui.origin}/#approvals`);
+  });
+
+  test('unlinking asks first, and offers a new QR', async () => {
+    await press('Unlink');
+    assert.ok(rig.sandbox.linked);
+    await press('Unlink', page.getByRole('dialog'));
+    await page.getByText('Unlinked. History is kept.').waitFor();
+    await page.getByAltText('QR code').or(page.getByText('Get a new code')).waitFor();
+    assert.ok(!rig.sandbox.linked);
   });
 
   test('nothing was loaded from elsewhere, and no script failed', () => {

@@ -39,7 +39,13 @@ const watchAccount = defineOperation({
       files: filesOf(account.drafts.get(draft.draftId)).map(({ path: _path, ...file }) => file),
     }));
     const latestEvent = context.archive.latestEventCursor();
-    return { version: versionOf(context), hasHistory: hasHistory(context), latestEvent, drafts };
+    return {
+      version: versionOf(context),
+      channel: account.channel.name,
+      hasHistory: hasHistory(context),
+      latestEvent,
+      drafts,
+    };
   },
 });
 

@@ -23,7 +23,9 @@ function whenGone(response: Response): AbortSignal {
 
 function jsonLines(response: Response): (line: object) => void {
   response.type('application/x-ndjson').flushHeaders();
-  return (line) => void (response.writable && response.write(`${JSON.stringify(line)}\n`));
+  return (line) => {
+    if (!response.writableEnded) response.write(`${JSON.stringify(line)}\n`);
+  };
 }
 
 /** Whatever a file claims to be, it leaves as bytes to save. */

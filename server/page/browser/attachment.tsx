@@ -49,9 +49,12 @@ export function Attachment({ file, route, input }: Props) {
   if (url && kind === 'image') return <img class="media" alt={name} {...shown} />;
   if (url && kind === 'video') return <video class="media" controls autoplay {...shown} />;
   if (url && kind === 'audio') return <audio controls autoplay {...shown} />;
+  // Right-to-left letters can put a name's extension where it is not looked for.
+  const extension = /\.(\w{1,10})$/.exec(name)?.[1]?.toUpperCase();
   const plays = kind === 'audio' || kind === 'video';
   const facts = [
     plays ? 'Play' : kind ? 'Show' : 'Save',
+    extension,
     file.seconds && `${file.seconds} s`,
     file.size && size(file.size),
   ];

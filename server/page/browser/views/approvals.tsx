@@ -1,9 +1,11 @@
+import { Fragment } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { ViewProps } from '../../protocol.ts';
 import { Attachment } from '../attachment.tsx';
 import { clock, inWords } from '../format.ts';
-import { useAction, useRequests } from '../hooks.ts';
+import { useAction, useLoaded, useRequests } from '../hooks.ts';
 import { Avatar, Empty, Problem, View } from '../parts.tsx';
+import { post } from '../requests.ts';
 
 type Draft = ViewProps['watched']['drafts'][number];
 
@@ -56,7 +58,8 @@ function DraftCard({ draft, isWaiting }: { draft: Draft; isWaiting: boolean }) {
             <bdi>{chatName ?? 'Your account'}</bdi>
           </h2>
           <p class="quiet">
-            {inWords(operation)} · expires at {clock(draft.expiresAt)}
+            {inWords(operation)}
+            {isOpen && ` · expires at ${clock(draft.expiresAt)}`}
           </p>
         </div>
       </div>
@@ -64,7 +67,10 @@ function DraftCard({ draft, isWaiting }: { draft: Draft; isWaiting: boolean }) {
       {files.length > 0 && (
         <div class="row">
           {files.map((file, index) => (
-            <Attachment key={index} file={file} route="draft-file" input={{ draft_id, index }} />
+            <Fragment key={index}>
+              <Attachment file={file} route="draft-file" input={{ draft_id, index }} />
+              {isShortText(file) && <FileText input={{ draft_id, index }} />}
+            </Fragment>
           ))}
         </div>
       )}
@@ -86,6 +92,15 @@ function DraftCard({ draft, isWaiting }: { draft: Draft; isWaiting: boolean }) {
       <Problem error={error} />
     </article>
   );
+}
+
+const isShortText = ({ mimeType, size }: Draft['files'][number]) =>
+  /^text\/|json$|xml$/.test(mimeType) && size <= 100_000;
+
+function FileText({ input }: { input: object }) {
+  const { scope } = useRequests();
+  const { value } = useLoaded(async (signal) => (await post('draft-file', { ...input, ...scope }, signal)).text(), []);
+  return value ? <pre tabIndex={0}>{value}</pre> : null;
 }
 
 /** The very words that every other way of approving shows. Lines that begin with a bar are the agent's own. */

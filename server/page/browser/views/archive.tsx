@@ -51,7 +51,7 @@ export function Archive({ status, watched }: ViewProps) {
           <Coverage chats={held.chats.slice(0, showsAll ? MAX_CHATS : FIRST_CHATS)} />
           {!showsAll && held.chats.length > FIRST_CHATS && (
             <button class="more" onClick={() => setShowsAll(true)}>
-              Show {counted(held.chats.length, 'chat')}
+              More chats
             </button>
           )}
         </section>

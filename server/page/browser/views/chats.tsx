@@ -20,8 +20,8 @@ interface ListProps {
 export function Chats({ status, watched }: ViewProps) {
   const [typed, setTyped] = useState('');
   const [place, open] = useState<Place>();
-  // History arrives without events, so its count stands in for them.
-  const version = `${watched.latestEvent} ${status.sync?.messages}`;
+  // History arrives without events, so its progress stands in for them.
+  const version = `${watched.latestEvent} ${status.sync?.percent}`;
   const list = { query: useSettled(typed.trim()), version, place, open };
   return (
     <div class={`chats ${place ? 'reading' : ''}`}>

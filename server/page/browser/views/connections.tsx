@@ -110,6 +110,11 @@ function GrantCard(props: { grant: Grant; isNew: boolean; version: string; onRev
           </div>
         ))}
       </dl>
+      {isDefault && (
+        <small>
+          Flags in a host’s own set-up, such as <code>--send allow</code>, can change this.
+        </small>
+      )}
       {panel === 'Set up' && <Setup grant={name} />}
       {panel === 'Activity' && <Activity grant={name} version={version} />}
     </article>
@@ -160,7 +165,7 @@ function Activity({ grant, version }: { grant: string; version: string }) {
               <bdi>{chatName}</bdi>
               <small>
                 {moment(at)}
-                {approvedBy && (approvedBy === 'grant' ? ' · needed no approval' : ` · approved by ${approvedBy}`)}
+                {approvedBy && (approvedBy === 'grant' ? ' · needed no approval' : ` · approved (${approvedBy})`)}
               </small>
             </span>
             <span class={`tag ${outcome}`}>{outcome}</span>

@@ -17,6 +17,8 @@ const SETTLED_BY: Record<string, 'chat' | 'me' | 'date_order' | 'timezone'> = {
 };
 const DATE_ORDERS: Record<string, string> = { dmy: 'Day first', mdy: 'Month first', ymd: 'Year first' };
 
+export const ZONES = [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone')])];
+
 export const isQuestion = (error: WhatsAppError) => error.code in SETTLED_BY;
 
 function Choice({ title, name, options }: { title: string; name: string; options: [string, string][] }) {
@@ -46,7 +48,7 @@ function Input({ error }: { error: WhatsAppError }) {
     return <Choice title="How does your phone write dates?" name={name} options={options} />;
   }
   if (name === 'timezone') {
-    const options = listed(['UTC', ...Intl.supportedValuesOf('timeZone')]);
+    const options = listed(ZONES);
     return <Choice title="In which time zone was the phone?" name={name} options={options} />;
   }
   const similar = error.code === 'ambiguous' ? (error.details.candidates as Picked[]) : [];

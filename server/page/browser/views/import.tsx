@@ -7,7 +7,7 @@ import { useAction, useRequests } from '../hooks.ts';
 import { Icon } from '../icons.tsx';
 import { Field, Problem } from '../parts.tsx';
 import { ask, linesOf, post, unreachable } from '../requests.ts';
-import { isQuestion, Question } from './import-question.tsx';
+import { isQuestion, Question, ZONES } from './import-question.tsx';
 
 export type Answers = Omit<InputOf<'import_chat'>, 'path'>;
 type Report = OutputOf<'import_chat'>;
@@ -97,7 +97,7 @@ function Importing({ file, onEnd }: { file: File; onEnd: (report?: Report) => vo
           {progress ? <progress max={progress.total} value={progress.done} /> : <progress key="unknown" />}
         </Field>
       )}
-      {plan && !busy && <Plan report={plan} />}
+      {plan && !busy && <Plan report={plan} onAnswer={check} />}
       {error && isQuestion(error) ? (
         <Question error={error} onAnswer={check} cancel={cancel} />
       ) : (
@@ -121,12 +121,12 @@ function Importing({ file, onEnd }: { file: File; onEnd: (report?: Report) => vo
   );
 }
 
-function Plan({ report }: { report: Report }) {
+function Plan({ report, onAnswer }: { report: Report; onAnswer: (answers: Answers) => void }) {
   const { chatName, me, first, last, readAs, imported, alreadyHeld, notKept, files, missingFiles } = report;
   const facts = {
     'Into the chat': chatName,
     'You are': me ?? 'None of the authors',
-    Dates: `${day(first)} to ${day(last)}, read in ${readAs.timezone}`,
+    Dates: `${day(first)} to ${day(last)}`,
     Messages: `${imported.toLocaleString()} new, ${alreadyHeld.toLocaleString()} held already${notKept ? `, ${notKept} not kept` : ''}`,
     Files: `${files.toLocaleString()}${missingFiles ? `, and ${missingFiles} that the export left out` : ''}`,
   };
@@ -140,6 +140,20 @@ function Plan({ report }: { report: Report }) {
           </dd>
         </div>
       ))}
+      <div class="choice">
+        <dt id="zone">Phone’s zone</dt>
+        <dd>
+          <select
+            aria-labelledby="zone"
+            value={readAs.timezone}
+            onChange={(event) => onAnswer({ timezone: event.currentTarget.value })}
+          >
+            {[...new Set([readAs.timezone, ...ZONES])].map((zone) => (
+              <option key={zone}>{zone}</option>
+            ))}
+          </select>
+        </dd>
+      </div>
     </dl>
   );
 }

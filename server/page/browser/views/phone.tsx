@@ -12,10 +12,25 @@ export function stateOf({ linked, state, sync }: Status): string {
   return state === 'closed' ? 'Offline' : 'Connecting';
 }
 
-export function Phone({ status }: ViewProps) {
+export function Phone({ status, watched }: ViewProps) {
+  const [farewell, setFarewell] = useState<string>();
+  if (watched.channel === 'cloud') {
+    return (
+      <View title="Phone" lead="This account uses the Cloud API, so there is no phone to link.">
+        <p class="card">
+          <Prose text={status.hint} />
+        </p>
+      </View>
+    );
+  }
   return (
     <View title="Phone" lead="This machine joins your WhatsApp account as a linked device.">
-      {status.linked ? <Linked status={status} /> : <Pairing status={status} />}
+      {farewell && !status.linked && (
+        <p class="notice" role="status">
+          Unlinked. {farewell}
+        </p>
+      )}
+      {status.linked ? <Linked status={status} onUnlinked={setFarewell} /> : <Pairing status={status} />}
     </View>
   );
 }
@@ -33,7 +48,7 @@ function Resume({ label }: { label: string }) {
   );
 }
 
-function Linked({ status }: { status: Status }) {
+function Linked({ status, onUnlinked }: { status: Status; onUnlinked: (hint: string) => void }) {
   const { call } = useRequests();
   const { device, sync, state, hint, halted } = status;
   return (
@@ -52,7 +67,11 @@ function Linked({ status }: { status: Status }) {
         </div>
         <div class="row">
           {halted && <Resume label="Reconnect" />}
-          <Confirmed verb="Unlink" title="Unlink this device?" action={() => call('unlink', {})}>
+          <Confirmed
+            verb="Unlink"
+            title="Unlink this device?"
+            action={async () => onUnlinked((await call('unlink', {})).hint)}
+          >
             Its keys are erased, and every agent and script stops sending. History is kept. Linking again needs the
             phone.
           </Confirmed>
