@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { readJsonFile } from '../../core/data-directory.ts';
 import { messageOf, WhatsAppError } from '../../core/errors.ts';
@@ -46,10 +47,10 @@ export function addAccountCommands(program: Command): void {
 }
 
 function parseSettings(given: string): Record<string, unknown> {
+  const saved = existsSync(given) ? readJsonFile(given) : undefined;
   try {
-    return (readInline(given) ?? readJsonFile(given) ?? JSON.parse(given)) as Record<string, unknown>;
+    return (saved ?? JSON.parse(given)) as Record<string, unknown>;
   } catch (error) {
-    if (error instanceof WhatsAppError) throw error;
     throw new WhatsAppError(
       'bad_input',
       `--settings is neither a file nor JSON: ${messageOf(error)}.`,
@@ -57,5 +58,3 @@ function parseSettings(given: string): Record<string, unknown> {
     );
   }
 }
-
-const readInline = (given: string): unknown => (given.trimStart().startsWith('{') ? JSON.parse(given) : undefined);

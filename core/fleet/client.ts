@@ -5,7 +5,7 @@ import { effectiveGrant, permits } from '../access/grant.ts';
 import { BridgeClient, type CallOptions, type ClientOptions } from '../bridge/client.ts';
 import { messageOf, WhatsAppError } from '../errors.ts';
 import { accountRequired, splitAccount } from '../front-end/choose-account.ts';
-import { toolsOn, withAccount } from '../front-end/tools.ts';
+import { accountsWith, withAccount } from '../front-end/tools.ts';
 import type { InputOf, OperationName, OutputOf } from '../operations/catalogue.ts';
 import { manifest, type ManifestEntry } from '../operations/manifest.ts';
 import { Delivery } from './delivery.ts';
@@ -76,7 +76,8 @@ export class FleetClient extends BridgeClient {
     if (operation === 'list_accounts') return { count: accounts.length, accounts };
 
     // That only one account is listed does not show that there is only one, so a change always names it.
-    if (named === undefined && entry && entry.kind !== 'read') throw accountRequired(namesOf(listings));
+    const mayOmit = operation === 'status' || (listings.length === 1 && entry?.kind === 'read');
+    if (named === undefined && entry && !mayOmit) throw accountRequired(namesOf(listings));
     const listing = pick(listings, named);
     const order: Order = {
       operation,
@@ -109,8 +110,11 @@ export class FleetClient extends BridgeClient {
       effectiveGrant(new Map([['fleet', { ...grant, expiresAt: undefined }]]), { ...this.#narrowing, grant: 'fleet' }),
     );
     const allowed = manifest.filter((entry) => grants.some((grant) => permits(grant, entry)));
-    if (listings.length === 0) return allowed.map((entry) => withAccount(entry));
-    return toolsOn(new Map(listings.map(({ name, channel }) => [name, channel])), allowed, true);
+    const accounts = new Map(listings.map(({ name, channel }) => [name, channel]));
+    return allowed.flatMap((entry) => {
+      const names = listings.length > 0 ? accountsWith(entry, accounts) : undefined;
+      return names?.length === 0 ? [] : withAccount(entry, names, entry.name !== 'status');
+    });
   }
 
   async #connect(): Promise<Line> {

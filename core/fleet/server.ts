@@ -43,6 +43,7 @@ export class FleetServer {
   readonly #redis: Redis;
   readonly #jobs: Jobs;
   readonly #machine: string;
+  readonly #accountsOpened: Promise<unknown>;
   readonly #workers = new Map<string, Worker>();
   readonly #streams = new Map<string, EventStream>();
   readonly #timer = setInterval(() => void this.#beat(), HEARTBEAT_MS);
@@ -57,6 +58,7 @@ export class FleetServer {
     this.#grants = grants;
     this.#libraries = libraries;
     this.#machine = machineId(owner.dataDir);
+    this.#accountsOpened = owner.accounts.summaries();
     this.#redis = new libraries.Redis(settings.redis, {
       maxRetriesPerRequest: null,
       retryStrategy: (attempt) => backOff(attempt, 50, 1000),
@@ -87,7 +89,7 @@ export class FleetServer {
     if (this.#beating) return;
     this.#beating = true;
     try {
-      await this.#owner.accounts.summaries();
+      await this.#accountsOpened;
       const served = await Promise.all(this.#grants.map((grant) => this.#list(grant)));
       if (this.#redis.status === 'end') return;
       this.#follow(served);

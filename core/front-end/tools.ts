@@ -35,39 +35,28 @@ export function toolsFor(dataDir: string, agent: AgentOptions): ManifestEntry[] 
   try {
     const grant = effectiveGrant(readGrants(dataDir), agent);
     const accounts = usableAccounts(configuredAccounts(readConfigFile(dataDir)), grant);
-    return toolsOn(
-      accounts,
-      manifest.filter((entry) => permits(grant, entry)),
-    );
+    return manifest.flatMap((entry) => {
+      const names = accountsWith(entry, accounts);
+      if (names.length === 0 || !permits(grant, entry)) return [];
+      return accounts.size > 1 ? withAccount(entry, names, entry.kind !== 'read') : entry;
+    });
   } catch {
     return [];
   }
 }
 
-/** Leaves out what none of the accounts can do, and shows `account` only where there is a choice. */
-export function toolsOn(
-  accounts: AccountChannels,
-  entries: ManifestEntry[],
-  choice = accounts.size > 1,
-): ManifestEntry[] {
-  return entries.flatMap((entry) => {
-    const able = [...accounts].filter(([, channel]) => entry.channels?.includes(channel) ?? true);
-    if (able.length === 0) return [];
-    return choice
-      ? withAccount(
-          entry,
-          able.map(([name]) => name),
-        )
-      : entry;
-  });
+/** The accounts whose channel has this operation. */
+export function accountsWith({ channels }: ManifestEntry, accounts: AccountChannels): string[] {
+  return [...accounts].flatMap(([name, channel]) => ((channels?.includes(channel) ?? true) ? name : []));
 }
 
-export function withAccount(entry: ManifestEntry, names?: string[]): ManifestEntry {
+/** Only a caller with a choice of accounts is shown this field. */
+export function withAccount(entry: ManifestEntry, names: string[] | undefined, isRequired: boolean): ManifestEntry {
   const { properties, required = [] } = entry.inputSchema;
   const inputSchema = {
     ...entry.inputSchema,
     properties: { account: { type: 'string', enum: names }, ...properties },
-    ...(entry.kind !== 'read' && { required: ['account', ...required] }),
+    ...(isRequired && { required: ['account', ...required] }),
   };
   return { ...entry, inputSchema };
 }
