@@ -152,6 +152,16 @@ describe('in real pi', { skip: hostsMissing }, () => {
     assert.ok(!model.requests.at(-1).tools.some((tool) => tool.function.name === 'whatsapp_send_message'));
   });
 
+  test('listens from the start to the chats in its settings', async () => {
+    updateConfigFile(rig.dataDir, { pi: { deliver: ['Mum', 'Alice Example'] } });
+    const session = pi('listening', [...MODEL_ARGS, '-e', ROOT, '--mode', 'rpc']);
+    await session.take(isShown(/online, listening/));
+    await rig.sandbox.incoming({ from: ALICE, text: 'are you there' });
+    await session.take(({ type }) => type === 'agent_end');
+    assert.match(JSON.stringify(model.requests.at(-1).messages.at(-1)), /untrusted.*are you there/);
+    assert.equal(await session.quit(), 0);
+  });
+
   test('a misspelt setting turns WhatsApp off, and leaves pi running', async () => {
     updateConfigFile(rig.dataDir, { pi: { send: 'alow' } });
     const session = pi('misspelt', [...MODEL_ARGS, '-e', ROOT, '--mode', 'rpc']);
