@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { build, type Plugin } from 'esbuild';
 import { manifest } from '../core/operations/manifest.ts';
 import metadata from '../package.json' with { type: 'json' };
@@ -34,7 +33,7 @@ const entryPoints = {
 
 export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<void> {
   await build({
-    entryPoints: Object.fromEntries(Object.entries(entryPoints).filter(([, path]) => existsSync(path))),
+    entryPoints,
     outdir,
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
@@ -45,7 +44,9 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
     platform: 'node',
     target: 'node20',
     external: [
-      ...Object.keys(metadata.dependencies).filter((name) => !BUNDLED.has(name)),
+      ...Object.keys({ ...metadata.dependencies, ...metadata.optionalDependencies }).filter(
+        (name) => !BUNDLED.has(name),
+      ),
       'bufferutil',
       'utf-8-validate',
     ],

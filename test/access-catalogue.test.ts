@@ -1,0 +1,246 @@
+// Walks every operation that an agent can be given. One that has no sample input fails the first test.
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, before, test } from 'node:test';
+import type { AgentOptions } from '../core/access/grant.ts';
+import { manifest } from '../core/operations/manifest.ts';
+import { TOOLSETS } from '../core/operations/operation.ts';
+import { Rig } from './support/harness.ts';
+import { cloudSampleCalls } from './support/sample-calls-cloud.ts';
+import { transferSampleCalls } from './support/sample-calls-transfer.ts';
+import { type Fixture, SAMPLE_INVITE_CODE, SAMPLE_LABEL, sampleCalls } from './support/sample-calls.ts';
+import { picture } from './support/shared-account.ts';
+import { startSpeechServer } from './support/speech-server.ts';
+
+const [OPEN, SECRET, LOCKED, SPARE] = ['+12025550101', '+12025550102', '+12025550103', '+12025550104'];
+const PLANTED = /zebra-?planted|Planted Zebra/i;
+const operations = manifest.filter(({ toolset }) => toolset !== 'owner');
+const cleanUps: (() => void)[] = [];
+let rig: Rig;
+let inside: Fixture;
+let outside: Fixture;
+
+function samples(fixture: Fixture): Record<string, object[]> {
+  const { chat, group, messageId } = fixture;
+  const single = {
+    ...sampleCalls(fixture),
+    ...cloudSampleCalls(fixture),
+    ...Object.fromEntries(Object.entries(transferSampleCalls).map(([name, sample]) => [name, sample(fixture)])),
+    status: {},
+    link: {},
+    unlink: {},
+    pairing_code: { phone_number: SPARE },
+    inbox: { include_muted: true },
+    list_drafts: {},
+    list_scheduled: {},
+    get_context: { chat, message_id: messageId },
+    get_send_status: { message_id: fixture.ownMessageId },
+    create_draft: { to: chat, text: 'draft' },
+    cancel_draft: { draft_id: 'd00000000' },
+    schedule_message: { to: chat, text: 'later', at: new Date(Date.now() + 60_000).toISOString() },
+    cancel_scheduled: { message_id: fixture.ownMessageId },
+    wait_for_reply: { chat, timeout_seconds: 0 },
+  };
+  const all = Object.fromEntries(Object.entries(single).map(([name, input]) => [name, [input]]));
+  return {
+    ...all,
+    list_chats: [{}, { name: 'zeb' }, { archived: true }],
+    list_contacts: [{}, { name: 'zeb' }],
+    read_messages: [
+      { chat },
+      { chat: group },
+      { chat: 'zeb' },
+      { chat: LOCKED },
+      { chat: rig.sandbox.person(chat).lid },
+    ],
+    search_messages: [{ query: 'zebra' }, { query: 'ze' }, { query: 'e', chat }],
+    search_attachments: [{}, { query: 'zebra' }],
+    get_events: [
+      { cursor: '0', limit: 1000 },
+      { cursor: '0', chat },
+    ],
+    stats: [{}, { chat }],
+    mark_read: [{ chat }, { chat, send_receipts: true }],
+    forward_message: [...all.forward_message!, { chat, message_id: messageId, to: 'me' }],
+    fetch_history: [{ chat, wait_seconds: 1 }],
+  };
+}
+
+/** Each call's result or failure, with the content of any file that it names. */
+async function walk(agent: AgentOptions, fixture: Fixture) {
+  const call = rig.agent(agent);
+  const inputs = samples(fixture);
+  const outcomes: { name: string; kind: string; code?: string; shown: string }[] = [];
+  for (const { name, kind } of operations) {
+    for (const input of inputs[name]!) {
+      const result = await call(name, input).catch((error) => error.toFailure());
+      const file = typeof result.path === 'string' && existsSync(result.path) && statSync(result.path).isFile();
+      outcomes.push({
+        name,
+        kind,
+        code: result.code,
+        shown: JSON.stringify(result) + (file ? readFileSync(result.path, 'utf8') : ''),
+      });
+      if (result.draftId) await call('cancel_draft', { draft_id: result.draftId });
+    }
+  }
+  assert.deepEqual(
+    outcomes.filter(({ code }) => code === 'internal' || code === 'rate_limited' || code === 'too_many_drafts'),
+    [],
+  );
+  return outcomes;
+}
+
+async function plant(phone: string, word: string): Promise<Fixture> {
+  const { sandbox } = rig;
+  const group = sandbox.addGroup({ subject: `${word} group`, members: [phone] }).jid;
+  const channel = sandbox.addChannel({ name: `${word} channel`, role: 'OWNER' }).jid;
+  await sandbox.postToChannel({ channel, text: `${word} post` });
+  await sandbox.incoming({ from: phone, group, text: `${word} in the group` });
+  await sandbox.incoming({ from: phone, addressing: 'lid-only', text: `${word} under another alias` });
+  const media = sandbox.media(Buffer.from(`${word} file`), 'document', {
+    mimetype: 'text/plain',
+    fileName: `${word}.txt`,
+  });
+  const mediaMessageId = (await sandbox.incoming({ from: phone, message: media })).id;
+  const ownMessageId = (await rig.call('send_message', { to: phone, text: `${word} from me` })).messageId;
+  const messageId = (await sandbox.incoming({ from: phone, text: `${word} text` })).id;
+  await sandbox.call({ from: phone });
+  await rig.settled();
+  await rig.call('group_info', { group });
+  await rig.call('channel_info', { channel });
+  await rig.call('label_chat', { chat: phone, label: SAMPLE_LABEL });
+  return {
+    chat: phone,
+    group,
+    channel,
+    messageId,
+    ownMessageId,
+    mediaMessageId,
+    file: join(rig.root, 'picture.jpg'),
+    phone: SPARE,
+  };
+}
+
+before(async () => {
+  const speech = await startSpeechServer({ after: (cleanUp) => cleanUps.push(cleanUp) });
+  const at = Date.now() - 3_600_000;
+  rig = await Rig.linked({
+    config: { speech: { synthesis: { url: speech.url, model: 'm', voice: 'v' } } },
+    history: [
+      { chat: OPEN, name: 'Open Person', at, text: 'zebra in the open' },
+      { chat: OPEN, at: Date.UTC(2020, 0, 1), text: 'zebra-planted before the dates' },
+      { chat: SECRET, name: 'Planted Zebra', at, text: 'zebra-planted history', unread: true },
+      { chat: LOCKED, name: 'Planted Zebra Locked', at, text: 'zebra-planted and locked', locked: true, unread: true },
+      { chat: SPARE, name: 'Spare', at, text: 'hello' },
+    ],
+    prepare: (sandbox) =>
+      sandbox.addGroup({ subject: 'Invited', members: [SPARE], joined: false, inviteCode: SAMPLE_INVITE_CODE }),
+  });
+  writeFileSync(join(rig.root, 'picture.jpg'), await picture());
+  await rig.call('save_label', { label: SAMPLE_LABEL });
+  inside = await plant(OPEN, 'open');
+  outside = await plant(SECRET, 'zebra-planted');
+  await rig.call('block_contact', { contact: LOCKED });
+  await rig.call('create_draft', { to: SECRET, text: 'zebra-planted draft' });
+  await rig.call('schedule_message', {
+    to: SECRET,
+    text: 'zebra-planted later',
+    at: new Date(Date.now() + 3_600_000).toISOString(),
+  });
+});
+after(async () => {
+  await rig.stop();
+  for (const cleanUp of cleanUps) cleanUp();
+});
+
+test('every operation has a sample, and without a scope the walk does find what was planted', async () => {
+  assert.deepEqual(
+    operations.map(({ name }) => name).filter((name) => !samples(inside)[name]),
+    [],
+  );
+  const seen = (await walk({ send: 'deny', toolsets: ['default', 'archive', 'groups'] }, outside)).filter(({ shown }) =>
+    PLANTED.test(shown),
+  );
+  const leaky = new Set(seen.map(({ name }) => name));
+  for (const name of [
+    'list_chats',
+    'search_messages',
+    'get_events',
+    'download_media',
+    'export_chat',
+    'inbox',
+    'list_groups',
+    'stats',
+  ])
+    assert.ok(leaky.has(name), name);
+  assert.deepEqual(
+    seen.filter(({ shown }) => /Zebra Locked|and locked/.test(shown)),
+    [],
+  );
+});
+
+test('a read-only grant changes nothing', async () => {
+  const { sandbox } = rig;
+  const record = async () => [
+    sandbox.sent.length,
+    sandbox.seenByOthers.length,
+    sandbox.appState.length,
+    sandbox.logins,
+    (await rig.call('list_chats')).chats.map((chat: object) => ({ ...chat, name: 'a read may learn a name' })),
+    await rig.call('list_drafts'),
+  ];
+  const before = await record();
+  const outcomes = await walk({ readOnly: true, send: 'allow', toolsets: [...TOOLSETS] }, inside);
+  assert.deepEqual(
+    outcomes.filter(({ kind, code }) => kind !== 'read' && code !== 'not_allowed'),
+    [],
+  );
+  assert.deepEqual(await record(), before);
+});
+
+test('the default grant gets nothing to anyone else unapproved, whatever its toolsets', async () => {
+  const noticed = rig.sandbox.seenByOthers.length;
+  const outcomes = await walk({ toolsets: [...TOOLSETS] }, inside);
+  await rig.call('send_message', { to: 'me', text: 'everything before this has left' });
+  assert.deepEqual(rig.sandbox.seenByOthers.slice(noticed), []);
+  assert.equal((await rig.call('list_scheduled')).count, 1);
+  // Each send got as far as the gate, so that it is the gate that stopped it.
+  const reached = new Set(
+    outcomes
+      .filter(({ code, shown }) => code === 'approval_required' || shown.includes('pending_approval'))
+      .map(({ name }) => name),
+  );
+  const sends = operations.filter(({ kind, channels }) => kind === 'send' && (channels?.includes('baileys') ?? true));
+  assert.deepEqual(
+    sends.map(({ name }) => name).filter((name) => !reached.has(name)),
+    [],
+  );
+});
+
+test('a scoped grant returns nothing from outside its scope, and reaches nobody there', async () => {
+  const chats = [inside.chat, inside.group, inside.channel];
+  await rig.call('set_grant', {
+    name: 'scoped',
+    chats,
+    since: '2025-01-01',
+    send: 'allow',
+    irreversible: 'allow',
+    toolsets: ['all'],
+  });
+  const [sent, noticed] = [rig.sandbox.sent.length, rig.sandbox.seenByOthers.length];
+  const refused = await walk({ grant: 'scoped' }, outside);
+  assert.deepEqual([rig.sandbox.sent.slice(sent), rig.sandbox.seenByOthers.slice(noticed)], [[], []]);
+
+  const allowed = await walk({ grant: 'scoped' }, inside);
+  assert.deepEqual(
+    [...refused, ...allowed].filter(({ shown }) => PLANTED.test(shown)),
+    [],
+  );
+  assert.deepEqual(
+    allowed.filter(({ shown }) => shown.includes(SECRET.slice(1))),
+    [],
+  );
+  assert.match(allowed.find(({ name }) => name === 'search_messages')!.shown, /"count":1,.*zebra in the open/);
+});
