@@ -100,3 +100,7 @@ const STORAGE_CODES = new Set<unknown>([
 export function isStorageFailure(error: unknown): boolean {
   return STORAGE_CODES.has(codeOf(error));
 }
+
+export function requestIdReused(): WhatsAppError {
+  return new WhatsAppError('request_id_reused', 'That request_id was used for another message.', 'Nothing was sent. Use a new one.');
+}

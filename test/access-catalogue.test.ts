@@ -6,10 +6,9 @@ import { after, before, test } from 'node:test';
 import type { AgentOptions } from '../core/access/grant.ts';
 import { manifest } from '../core/operations/manifest.ts';
 import { TOOLSETS } from '../core/operations/operation.ts';
+import { everyCall } from './support/every-call.ts';
 import { Rig } from './support/harness.ts';
-import { cloudSampleCalls } from './support/sample-calls-cloud.ts';
-import { transferSampleCalls } from './support/sample-calls-transfer.ts';
-import { type Fixture, SAMPLE_INVITE_CODE, SAMPLE_LABEL, sampleCalls } from './support/sample-calls.ts';
+import { type Fixture, SAMPLE_INVITE_CODE, SAMPLE_LABEL } from './support/sample-calls.ts';
 import { picture } from './support/shared-account.ts';
 import { startSpeechServer } from './support/speech-server.ts';
 
@@ -23,26 +22,7 @@ let outside: Fixture;
 
 function samples(fixture: Fixture): Record<string, object[]> {
   const { chat, group, messageId } = fixture;
-  const single = {
-    ...sampleCalls(fixture),
-    ...cloudSampleCalls(fixture),
-    ...Object.fromEntries(Object.entries(transferSampleCalls).map(([name, sample]) => [name, sample(fixture)])),
-    status: {},
-    link: {},
-    unlink: {},
-    pairing_code: { phone_number: SPARE },
-    inbox: { include_muted: true },
-    list_drafts: {},
-    list_scheduled: {},
-    get_context: { chat, message_id: messageId },
-    get_send_status: { message_id: fixture.ownMessageId },
-    create_draft: { to: chat, text: 'draft' },
-    cancel_draft: { draft_id: 'd00000000' },
-    schedule_message: { to: chat, text: 'later', at: new Date(Date.now() + 60_000).toISOString() },
-    cancel_scheduled: { message_id: fixture.ownMessageId },
-    wait_for_reply: { chat, timeout_seconds: 0 },
-  };
-  const all = Object.fromEntries(Object.entries(single).map(([name, input]) => [name, [input]]));
+  const all = Object.fromEntries(Object.entries(everyCall(fixture)).map(([name, input]) => [name, [input]]));
   return {
     ...all,
     list_chats: [{}, { name: 'zeb' }, { archived: true }],

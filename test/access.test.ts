@@ -128,10 +128,23 @@ test('drafts are approved from the CLI, but not under a grant; others are discar
   await rig.call('send_message', { to: 'me', text: 'marker' });
   assert.deepEqual(['on purpose', 'discarded', 'cancelled', 'expired'].map(arrivals), [1, 0, 0, 0]);
 
+  await eventually(() => rig.filesHolding('│ discarded').length === 0);
+
   const { entries } = (await rig.cli(['audit', '--by', 'default', '--json'])).json;
   const approvers = entries.filter(({ outcome }: any) => outcome === 'sent').map(({ approvedBy }: any) => approvedBy);
   assert.deepEqual([...new Set(approvers)], ['grant', 'mcp', 'phone', 'cli']);
   assert.doesNotMatch(readFileSync(join(rig.dataDir, 'audit.jsonl'), 'utf8'), /on purpose/);
+});
+
+test('a draft whose chat is allowed meanwhile goes out once, and its request id stays its own', async () => {
+  await rig.call('set_grant', { name: 'widened' });
+  const send = (text: string) => rig.agent({ grant: 'widened' })('send_message', { to: ALICE, text, request_id: 'r1' });
+  const { draftId } = await failure(send('widened'));
+  assert.equal((await failure(send('other words'))).code, 'request_id_reused');
+  await rig.call('set_grant', { name: 'widened', allow_to: [ALICE] });
+  assert.equal((await send('widened')).ok, true);
+  await assert.rejects(rig.call('approve_draft', { draft_id: draftId }), { code: 'draft_closed' });
+  assert.equal(arrivals('widened'), 1);
 });
 
 test('an agent attaches only what lies in its roots, judged after links, and exactly the bytes that were approved', async () => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { accountPaths } from '../core/data-directory.ts';
@@ -193,4 +193,16 @@ test('a logout, and then a damaged database, leave the other account working', a
   await assert.rejects(rig.call('remove_account', { name: 'work' }), /at least one/);
   await rig.release();
   assert.deepEqual(checkSettings(JSON.parse(readFileSync(join(rig.dataDir, 'config.json'), 'utf8'))).problems, []);
+});
+
+test("an account's folder can be moved to another data directory", async (t) => {
+  const other = await Rig.unlinked({ history: [] });
+  t.after(() => other.stop());
+  await rig.call('add_account', { name: 'default' });
+  const { keptIn } = await rig.call('remove_account', { name: 'work' });
+  cpSync(keptIn, accountPaths(other.dataDir, 'work').root, { recursive: true });
+  await other.call('add_account', { name: 'work', settings: { endpoint: work.endpoint } });
+  await other.call('send_message', { account: 'work', to: ALICE, text: 'from a new home' });
+  assert.equal(textsSent(work).at(-1), 'from a new home');
+  assert.equal((await other.call('search_messages', { account: 'work', query: 'invoice' })).count, 1);
 });

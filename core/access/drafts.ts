@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { WhatsAppError } from '../errors.ts';
+import { requestIdReused, WhatsAppError } from '../errors.ts';
 import type { Account } from '../owner/account.ts';
 import { formatTime } from '../time.ts';
 import { grantOn, pinTo } from './account-scope.ts';
@@ -30,6 +30,11 @@ export interface Draft extends Omit<Origin, 'via'> {
 
 const COLUMNS = 'id, request, caller, effect, state, prompt_id AS promptId, expires_at AS expiresAt';
 
+/** A send is the same send whether or not anyone had to be asked about it. */
+function identityOf(effect: Effect): string {
+  return digestOf(effect.type === 'send' ? [effect.chat, effect.messages, effect.sendAt] : effect);
+}
+
 /** Effects that wait for the owner's yes. */
 export class Drafts {
   readonly #account: Account;
@@ -44,9 +49,8 @@ export class Drafts {
 
   /** Asking again for the same thing gives the same draft, so that one yes never sends two. */
   create(effect: Effect, { caller, via, request }: Origin, canAlways: boolean): Draft {
-    const digest = digestOf(effect);
     this.expire();
-    const [twin] = this.#select("state = 'pending' AND caller = ? AND digest = ?", caller, digest);
+    const twin = this.waitingFor(effect, { caller, request });
     if (twin) return twin;
     if (this.pending(caller).length >= MAX_PENDING) {
       const reason = `${MAX_PENDING} drafts are waiting for approval already. NOT SENT.`;
@@ -62,7 +66,7 @@ export class Drafts {
         request,
         caller,
         stored,
-        digest,
+        identityOf(effect),
         now,
         now + LIFETIME_MS,
       );
@@ -77,6 +81,14 @@ export class Drafts {
     });
     this.#account.changes.notify();
     return this.get(id);
+  }
+
+  /** The pending draft that this call repeats. */
+  waitingFor(effect: Effect, { caller, request }: Omit<Origin, 'via'>): Draft | undefined {
+    const [sameRequest] = this.pending(caller).filter((draft) => draft.request === request);
+    const twins = this.#select("state = 'pending' AND caller = ? AND digest = ?", caller, identityOf(effect));
+    if (sameRequest && !twins.some(({ id }) => id === sameRequest.id)) throw requestIdReused();
+    return sameRequest ?? twins.find(({ state }) => state === 'pending');
   }
 
   get(id: string, caller?: string): Draft {
@@ -170,9 +182,14 @@ export class Drafts {
 
   #close(id: string, state: Draft['state']): void {
     this.#db.run('UPDATE drafts SET state = ?, effect = NULL WHERE id = ?', state, id);
+    const { outbox, archive, changes, staging } = this.#account;
+    const prompts = outbox.forRequest(`${PROMPT_CALLER}:${id}`);
+    outbox.erase(prompts.map(({ chat, message_id }) => ({ chat, id: message_id })));
     this.#db.onCommit(() => {
-      this.#account.changes.notify();
-      if (state !== 'approved') this.#account.staging.sweep();
+      outbox.withdraw(prompts, 'its draft was closed');
+      changes.notify();
+      if (prompts.length > 0 || state !== 'approved') archive.scrubSoon();
+      if (state !== 'approved') staging.sweep();
     });
   }
 

@@ -97,9 +97,8 @@ export class Gate {
       this.#operation.kind === 'send' &&
       this.caller !== 'owner' &&
       effect.chat !== 'status@broadcast';
-    const earlier = drafts.forRequest(origin.request);
-    const reuse = earlier && (request.resumed || earlier.state === 'pending');
-    const { id, effect: drafted } = reuse ? earlier : drafts.create(effect, origin, canAlways);
+    const earlier = request.resumed ? drafts.forRequest(origin.request) : undefined;
+    const { id, effect: drafted } = earlier ?? drafts.create(effect, origin, canAlways);
 
     if (ask && request.canAsk && drafted) {
       let answered = false;

@@ -14,6 +14,8 @@ export interface Patience {
   deadline?: number;
 }
 
+const isDue = (state: OutboxRow['state'], sendAt: number | null) => state === 'queued' && (sendAt ?? 0) <= Date.now();
+
 /** Waits for a request's messages, and throws unless each was accepted or, for an agent, is still on its way. */
 export async function awaitSend(
   account: Account,
@@ -31,11 +33,11 @@ export async function awaitSend(
     if ((outbox.forRequest(request)[0]?.send_at ?? 0) <= Date.now()) {
       const unreachable = () => deadline === undefined && account.unreachable() !== undefined;
       await changes.until(() => none('queued', 'sending')() || unreachable(), timeLeft(), signal);
-      if (deadline === undefined)
-        outbox.withdraw(
-          outbox.forRequest(request),
-          account.unreachable()?.reason.replace(/\.$/, '') ?? 'its caller gave up waiting',
-        );
+      // The same request may have been asked again meanwhile, by a caller who still wants it.
+      if (deadline === undefined && (unreachable() || sender.attendees(request) === 1)) {
+        const reason = account.unreachable()?.reason.replace(/\.$/, '') ?? 'its caller gave up waiting';
+        outbox.withdraw(outbox.forRequest(request), reason);
+      }
       await changes.until(none('sending', 'unknown'), Math.min(RECEIPT_GRACE_MS, timeLeft()));
     }
   } finally {
@@ -45,7 +47,7 @@ export async function awaitSend(
   const rows = outbox.forRequest(request);
   const [first, ...rest] = rows.map((row) => outbox.report(row));
   if (!first) throw new Error('The send left no record');
-  const unsure = rows.find(({ state }) => state === 'unknown' || (state === 'sending' && deadline === undefined));
+  const unsure = rows.find(({ state, send_at }) => state === 'unknown' || (deadline === undefined && (state === 'sending' || isDue(state, send_at))));
   const failed = rows.find(({ state }) => state === 'failed');
   const all = rest.length > 0 ? { messages: [first, ...rest] } : {};
   if (unsure) {

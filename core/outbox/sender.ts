@@ -37,10 +37,14 @@ export class Sender {
     clearTimeout(this.#timer);
   }
 
+  attendees(request: string): number {
+    return this.#attendees.get(request) ?? 0;
+  }
+
   /** Marks a request as waited for, until the returned function is called. */
   attend(request: string): () => void {
     const count = (step: number) => {
-      const waiting = (this.#attendees.get(request) ?? 0) + step;
+      const waiting = this.attendees(request) + step;
       if (waiting > 0) this.#attendees.set(request, waiting);
       else this.#attendees.delete(request);
     };

@@ -1,5 +1,5 @@
 import type { AuditEntry } from '../access/audit.ts';
-import { Drafts, type Origin } from '../access/drafts.ts';
+import { Drafts, type Origin, PROMPT_CALLER } from '../access/drafts.ts';
 import type { Effect } from '../access/effect.ts';
 import type { GrantStore } from '../access/grant-store.ts';
 import type { Rates } from '../access/rates.ts';
@@ -174,8 +174,10 @@ export class Account {
     if (!isOnline()) throw this.unreachable() ?? notConnected(this.channel.status().hint);
   }
 
-  /** Waits until what was sent within the last `windowMs` is delivered, or is that old. */
+  /** Lets approval prompts out, then waits until what was sent within the last `windowMs` is delivered, or is that old. */
   async sendsDelivered(windowMs: number): Promise<void> {
+    const prompts = () => this.outbox.rows("state IN ('queued', 'sending') AND caller = ?", PROMPT_CALLER);
+    await this.changes.until(() => prompts().length === 0, windowMs);
     const since = Date.now() - windowMs;
     const open = () =>
       this.outbox.rows(

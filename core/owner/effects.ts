@@ -1,7 +1,7 @@
 import type { Origin } from '../access/drafts.ts';
 import { describeChat, describeFile, describeMessage, type Effect, quoted } from '../access/effect.ts';
 import type { Chat } from '../archive/index.ts';
-import { WhatsAppError } from '../errors.ts';
+import { requestIdReused } from '../errors.ts';
 import type { ChangeOptions, Context, SendOptions } from '../operations/context.ts';
 import { AGENT_WAIT_MS, awaitSend } from '../outbox/awaiting.ts';
 import type { OutgoingContent } from '../outbox/content.ts';
@@ -60,6 +60,9 @@ export class Effects {
       description: needsYes ? this.#describeSend(chat, send) : '',
     };
     if (needsYes) return wait((await gate.approval(effect, origin, { ask: !this.#held })).request, Date.now());
+    // The grant was widened while its draft waited. Sending that draft leaves nothing to approve a second time.
+    const waiting = isAgent ? account.drafts.waitingFor(effect, origin) : undefined;
+    if (waiting) return wait(account.drafts.approve(waiting.id, 'grant').draft.request, arrivedAt);
     void account.carryOut(effect, origin, {
       approvedBy: isAgent ? 'grant' : undefined,
       attended: !isAgent && sendAt === undefined,
@@ -121,11 +124,7 @@ export class Effects {
     if (first && rows.some(({ state, sent_at }) => state !== 'failed' || sent_at !== null)) {
       if (!requestId || (first.digest === sendDigest(send) && archive.aliasesOf(send.chat).includes(first.chat)))
         return request;
-      throw new WhatsAppError(
-        'request_id_reused',
-        `request_id "${requestId}" was used for another message.`,
-        'Nothing was sent. Use a new one.',
-      );
+      throw requestIdReused();
     }
     return caller === 'owner' || requestId ? undefined : outbox.twinOf(send, caller)?.request;
   }

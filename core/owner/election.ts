@@ -6,6 +6,7 @@ import { lockSync } from 'proper-lockfile';
 import { addressFile, leaseFile, leaseIsFresh, readAddress } from '../bridge/wire.ts';
 import { makePrivateDirectory, readConfigFile } from '../data-directory.ts';
 import { codeOf, WhatsAppError } from '../errors.ts';
+import { isAlive } from '../is-alive.ts';
 import { Database, deposed, type Fence } from '../storage/database.ts';
 
 const DEFAULT_LEASE_SECONDS = 5;
@@ -153,12 +154,4 @@ function takeSeat(dataDir: string, db: Database, previous: number, leaseMs: numb
 function pidSpace(): string {
   if (process.platform !== 'linux' || !existsSync('/proc/self/ns/pid')) return hostname();
   return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${readlinkSync('/proc/self/ns/pid')}`;
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
 }

@@ -52,7 +52,9 @@ export class Database {
   /** Stamps the file with this owner's epoch, after which no earlier owner can write to it. */
   claim(fence: Fence): void {
     this.#transaction(() => {
-      if (this.run('UPDATE fence SET epoch = ? WHERE epoch <= ?', fence.epoch, fence.epoch) === 0) throw deposed();
+      // The election decides, not the stamp: a file that was moved here from another data directory may bear any.
+      fence.assertHeld();
+      this.run('UPDATE fence SET epoch = ?', fence.epoch);
     });
     this.#fence = fence;
   }

@@ -44,11 +44,12 @@ const { lookup } = dns;
 dns.lookup = (host, ...rest) => (isLoopback(host) || net.isIP(host) ? lookup(host, ...rest) : refuse(host));
 
 // The owner's worker is started without its host's options, so it is given this file again.
+const preloads = [__filename, process.env.OWNER_PRELOAD].filter(Boolean).flatMap((file) => ['--require', file]);
 const { Worker } = threads;
 threads.Worker = class extends Worker {
   constructor(file, options = {}) {
     const isOwner = String(file).endsWith('owner.js');
-    super(file, isOwner ? { ...options, execArgv: ['--require', __filename] } : options);
+    super(file, isOwner ? { ...options, execArgv: preloads } : options);
   }
 };
 syncBuiltinESMExports();

@@ -230,8 +230,17 @@ export class BaileysChannel implements Channel {
   #disconnect(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
+    if (this.#connection?.caughtUp) this.#noteLastOnline();
     this.#connection?.destroy();
     this.#connection = undefined;
+  }
+
+  #noteLastOnline(): void {
+    try {
+      this.store.setNote('lastOnlineAt', Date.now());
+    } catch {
+      // The time of the last stored message stands in for it.
+    }
   }
 
   #forgetLink(): void {
