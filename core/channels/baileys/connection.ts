@@ -166,6 +166,8 @@ export class Connection {
       this.#writeAhead.hold(() => write(frame, () => {}));
       written?.();
     }) as WebSocket['send'];
+    // Baileys reports a close only after the closing handshake, which on a dead network takes half a minute.
+    this.#wire.close = () => this.#writeAhead.hold(() => this.#wire.terminate());
   }
 
   #interceptEvents(inbound: Inbound): void {

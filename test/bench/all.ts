@@ -1,0 +1,27 @@
+// `npm run bench [PART…]` prints each figure beside its baseline from the same run. It needs Linux, for /proc.
+import { cpus } from 'node:os';
+import { frontEnds } from './front-ends.ts';
+import { failover, inbound, longRun } from './live.ts';
+import { printTable, type Row } from './measure.ts';
+import { everyOperation } from './operations.ts';
+
+const PARTS: Record<string, () => Promise<Row[]>> = {
+  'front-ends': frontEnds,
+  inbound,
+  failover,
+  'long-run': longRun,
+  operations: everyOperation,
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+const unknown = names.find((name) => !PARTS[name]);
+if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(', ')}.`);
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
+const rows: Row[] = [];
+for (const name of names) rows.push(...(await PARTS[name]!()));
+printTable(
+  ['What', 'Ours', 'Baseline', 'Result', 'Target', ''],
+  rows.map(({ what, ours, baseline, result, target, met }) => [what, ours, baseline, result, target, met ? 'met' : 'missed']),
+);
+process.exit();

@@ -1,0 +1,121 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Archive } from '../../core/archive/index.ts';
+import { markOf } from '../../core/archive/marks.ts';
+import { accountPaths, updateConfigFile } from '../../core/data-directory.ts';
+import { manifest } from '../../core/operations/manifest.ts';
+import { everyCall } from '../support/every-call.ts';
+import { eventually, Rig, ROOT } from '../support/harness.ts';
+import { httpClient, serveHttp } from '../support/http.ts';
+import { type Fixture, SAMPLE_INVITE_CODE, SAMPLE_LABEL } from '../support/sample-calls.ts';
+import { picture } from '../support/shared-account.ts';
+import { startSpeechServer } from '../support/speech-server.ts';
+import { type Corpus, corpus } from './archive-corpus.ts';
+import { median, printTable, round, timed } from './measure.ts';
+
+const GRANT = 'bench';
+const READ_TURNS = 5;
+/** Each would end the link that the rest need, or waits for the phone by design. */
+const LEFT_OUT = new Set(['unlink', 'pairing_code', 'restart_connection', 'fetch_history']);
+type Call = (operation: string, input: object) => Promise<any>;
+
+/** Each way in, as a function that gives the result or the failure. */
+async function interfaces(rig: Rig, cleanUps: (() => unknown)[]): Promise<Record<string, Call>> {
+  Object.assign(process.env, { WHATSAPP_MCP_DATA_DIR: rig.dataDir, WHATSAPP_MCP_GRANT: GRANT });
+  const library = await import(join(ROOT, 'dist', 'index.js'));
+  const server = await serveHttp(rig, { grant: GRANT });
+  const http = await httpClient(server.url, server.token);
+
+  // pi's own time is not ours, so the extension gets the least that a host must give it.
+  const [tools, hooks] = [new Map<string, any>(), new Map<string, any>()];
+  const { default: extension } = await import(join(ROOT, 'dist', 'pi-extension.js'));
+  extension({ registerTool: (tool: any) => tools.set(tool.name, tool), registerCommand() {}, on: hooks.set.bind(hooks) });
+  await hooks.get('session_start')({}, { hasUI: false, ui: { setStatus() {}, setWidget() {} } });
+  cleanUps.push(library.shutdown, hooks.get('session_shutdown'), () => http.client.close());
+
+  return {
+    library: (operation, input) => library.call(operation, input).catch((error: any) => error),
+    pi: (operation, input) => tools.get(`whatsapp_${operation}`).execute('call', input).then(({ content }: any) => JSON.parse(content[0].text), (error: Error) => JSON.parse(error.message)),
+    stdio: (await rig.mcp(['--grant', GRANT])).call,
+    HTTP: http.call,
+    CLI: async (operation, input) => (await rig.cli(['call', operation, JSON.stringify(input)], { env: { NODE_OPTIONS: '' } })).json,
+  };
+}
+
+/** The samples end by clearing their chat, so each interface gets the next largest one. */
+async function fixtureFor(rig: Rig, data: Corpus, index: number, members: number): Promise<Fixture> {
+  const { sandbox } = rig;
+  const phoneOf = (jid: string) => `+${jid.split('@')[0]}`;
+  const chat = phoneOf(data.chats.filter(({ jid }) => !jid.endsWith('@g.us'))[index]!.jid);
+  const crowd = Array.from({ length: members - 2 }, (_, member) => `+1${2_000_005_000 + member}`);
+  const phone = `+1202555015${index}`;
+  for (const each of [chat, phone]) sandbox.addContact({ phone: each });
+  const group = sandbox.addGroup({ subject: `Crowd ${index}`, members: [chat, ...crowd] }).jid;
+  const channel = sandbox.addChannel({ name: `Channel ${index}`, role: 'OWNER' }).jid;
+  await sandbox.incoming({ from: chat, group, text: 'hello' });
+  await sandbox.requestToJoin(group, phone);
+  const mediaMessageId = (await sandbox.incoming({ from: chat, message: sandbox.media(await picture(), 'image') })).id;
+  const ownMessageId = (await rig.call('send_message', { to: chat, text: 'mine' })).messageId;
+  const messageId = (await sandbox.incoming({ from: chat, text: 'theirs' })).id;
+  await sandbox.call({ from: chat });
+  await rig.call('save_label', { label: SAMPLE_LABEL });
+  await rig.settled();
+  return { chat, group, channel, messageId, ownMessageId, mediaMessageId, phone, file: join(rig.root, 'picture.jpg') };
+}
+
+/** Milliseconds by operation and interface. A call that was refused has none. */
+async function timeAccount(size: number, contacts: number, members: number) {
+  const cleanUps: (() => unknown)[] = [];
+  const data = corpus(size, 2 + (Date.now() % 1000));
+  const speech = await startSpeechServer({ after: (cleanUp) => cleanUps.push(cleanUp) });
+  const rig = await Rig.linked({ history: [] });
+  rig.sandbox.addGroup({ subject: 'Invited', members: ['+12025550101'], joined: false, inviteCode: SAMPLE_INVITE_CODE });
+  await rig.call('set_grant', { name: GRANT, send: 'allow', irreversible: 'allow', toolsets: ['all'], file_roots: [rig.root] });
+  await rig.release();
+  updateConfigFile(rig.dataDir, { speech: { synthesis: { url: speech.url, model: 'm', voice: 'v' } } });
+  writeFileSync(join(rig.root, 'picture.jpg'), await picture());
+
+  const archive = new Archive(accountPaths(rig.dataDir).archive);
+  archive.db.claim({ epoch: archive.db.epoch, assertHeld() {} });
+  await archive.applyInSlices(data.updates);
+  const extra = contacts - data.chats.filter(({ jid }) => !jid.endsWith('@g.us')).length;
+  archive.apply(Array.from({ length: extra }, (_, index) => ({ kind: 'contact', jid: `1${2_000_005_000 + index}@s.whatsapp.net`, savedName: `Contact ${index}` })));
+  await eventually(() => markOf(archive.db, 'index compaction') === 0, 300_000);
+  archive.close();
+  await rig.daemon({ env: { NODE_OPTIONS: '' } });
+
+  const times = new Map<string, Record<string, number | undefined>>();
+  for (const [index, [name, call]] of Object.entries(await interfaces(rig, cleanUps)).entries()) {
+    const fixture = await fixtureFor(rig, data, index, members);
+    await call('status', {});
+    for (const [operation, input] of Object.entries(everyCall(fixture))) {
+      const entry = manifest.find((each) => each.name === operation)!;
+      if (LEFT_OUT.has(operation) || !(entry.channels?.includes('baileys') ?? true)) continue;
+      const runs = [];
+      let result: any;
+      for (let turn = 0; turn < (entry.kind === 'read' ? READ_TURNS : 1); turn++) runs.push(await timed(async () => (result = await call(operation, input))));
+      times.set(operation, { ...times.get(operation), [name]: result.code ? undefined : median(runs) });
+      await rig.settled();
+    }
+  }
+  for (const cleanUp of cleanUps) await cleanUp();
+  await rig.stop();
+  return times;
+}
+
+/** Prints every operation's time through every interface, slowest first. */
+export async function everyOperation(largeSize = 1_000_000): Promise<[]> {
+  const small = await timeAccount(10_000, 200, 10);
+  const large = await timeAccount(largeSize, 10_000, 1000);
+  const names = Object.keys(large.get('status')!);
+  const shown = (ms?: number) => (ms === undefined ? '–' : round(ms));
+  const typical = (operation: string) => median(Object.values(large.get(operation)!).map((ms) => ms ?? 0));
+  console.log('Milliseconds on the small / large account:\n');
+  printTable(
+    ['Operation', ...names],
+    [...large.keys()]
+      .sort((a, b) => typical(b) - typical(a))
+      .map((operation) => [operation, ...names.map((name) => `${shown(small.get(operation)![name])} / ${shown(large.get(operation)![name])}`)]),
+  );
+  return [];
+}
