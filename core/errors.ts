@@ -53,9 +53,11 @@ export function codeOf(error: unknown): unknown {
   return error instanceof Error && 'code' in error ? error.code : undefined;
 }
 
+const OUT_OF_SPACE = new Set<unknown>(['ENOSPC', 'EDQUOT', 'EFBIG']);
+
 export function asWhatsAppError(error: unknown, changed: Changed = 'no'): WhatsAppError {
   if (error instanceof WhatsAppError) return error;
-  if (codeOf(error) === 'ENOSPC') return diskFull(changed);
+  if (OUT_OF_SPACE.has(codeOf(error))) return diskFull(changed);
   return new WhatsAppError('internal', `${messageOf(error)}.`, 'Run `whatsapp-mcp doctor`, then try again.', {
     changed,
   });
@@ -102,5 +104,9 @@ export function isStorageFailure(error: unknown): boolean {
 }
 
 export function requestIdReused(): WhatsAppError {
-  return new WhatsAppError('request_id_reused', 'That request_id was used for another message.', 'Nothing was sent. Use a new one.');
+  return new WhatsAppError(
+    'request_id_reused',
+    'That request_id was used for another message.',
+    'Nothing was sent. Use a new one.',
+  );
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { WhatsAppError } from './errors.ts';
 
 /** A setting that names where a secret is, so that config.json never holds one. */

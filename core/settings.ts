@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ACCOUNT_NAME_RULE, configuredAccounts, isAccountName } from './access/account-scope.ts';
 import { cloudSettings } from './channels/cloud/settings.ts';
 import { DEFAULT_ACCOUNT, readConfigFile } from './data-directory.ts';

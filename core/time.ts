@@ -4,22 +4,26 @@ import { WhatsAppError } from './errors.ts';
 export const DAY_MS = 86_400_000;
 const MINUTE_MS = 60_000;
 const LAST_TIME = Date.UTC(9999, 0);
-const CACHED_DAYS = 20_000;
+const CACHED_OFFSETS = 20_000;
+/** No zone changes its offset and changes back within the first of these. */
+const STEADY_SPANS = [14 * DAY_MS, DAY_MS];
 
-/** By zone and UTC day: the offset in minutes, or null on a day when it changes. Intl takes microseconds to tell. */
-const dailyOffsets = new Map<string, number | null>();
+/** Offsets in minutes, by zone and time. Intl takes a tenth of a millisecond to tell one. */
+const knownOffsets = new Map<string, Map<number, number>>();
 
 function offsetAt(ms: number, zone: string): number {
-  const day = Math.floor(ms / DAY_MS);
-  const key = `${zone}${day}`;
-  let offset = dailyOffsets.get(key);
-  if (offset === undefined) {
-    if (dailyOffsets.size >= CACHED_DAYS) dailyOffsets.clear();
-    const first = IANAZone.create(zone).offset(day * DAY_MS);
-    offset = first === IANAZone.create(zone).offset((day + 1) * DAY_MS) ? first : null;
-    dailyOffsets.set(key, offset);
+  let known = knownOffsets.get(zone);
+  if (!known || known.size >= CACHED_OFFSETS) knownOffsets.set(zone, (known = new Map()));
+  const at = (time: number) => {
+    let offset = known.get(time);
+    if (offset === undefined) known.set(time, (offset = Math.round(IANAZone.create(zone).offset(time))));
+    return offset;
+  };
+  for (const span of STEADY_SPANS) {
+    const start = ms - (ms % span);
+    if (at(start) === at(start + span)) return at(start);
   }
-  return Math.round(offset ?? IANAZone.create(zone).offset(ms));
+  return at(ms);
 }
 
 /** ISO 8601 to the second, with the zone's offset. */

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, WhatsAppError } from '../core/errors.ts';
 import { addressSchema, parseJson } from './account/history-file.ts';
 import type { Sandbox } from './sandbox.ts';

@@ -24,6 +24,16 @@ const precomputedManifest: Plugin = {
   },
 };
 
+/** The SDK loads Ajv to check answers to our forms, of which we read one boolean and check it ourselves. */
+const withoutAjv: Plugin = {
+  name: 'without-ajv',
+  setup(bundler) {
+    bundler.onLoad({ filter: /validation[/\\]ajv-provider\.js$/ }, () => ({
+      contents: 'export class AjvJsonSchemaValidator { getValidator() { return (data) => ({ valid: true, data }); } }',
+    }));
+  },
+};
+
 const entryPoints = {
   cli: 'cli/bin.ts',
   index: 'core/index.ts',
@@ -38,8 +48,7 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
     splitting: true,
-    minifySyntax: true,
-    minifyWhitespace: true,
+    minify: true,
     format: 'esm',
     platform: 'node',
     target: 'node20',
@@ -54,7 +63,7 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
     banner: {
       js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
     },
-    plugins: [precomputedManifest, ...plugins],
+    plugins: [precomputedManifest, withoutAjv, ...plugins],
     logLevel: 'warning',
   });
 }

@@ -1,11 +1,14 @@
 import { watch } from 'node:fs';
 import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { type AgentOptions, grantsFile } from '../core/access/grant.ts';
 import type { StatusPush } from '../core/bridge/wire.ts';
 import { messageOf } from '../core/errors.ts';
 import { FleetClient, openClient } from '../core/fleet/client.ts';
 import { createMcpServer } from './mcp-server.ts';
+
+const JOIN_DELAY_MS = 50;
 
 /** Stdout carries JSON-RPC and nothing else. */
 export async function serveStdio(dataDir: string, agent: AgentOptions): Promise<void> {
@@ -14,6 +17,8 @@ export async function serveStdio(dataDir: string, agent: AgentOptions): Promise<
   client.onStatus(qrPrinter());
   process.stdin.once('end', () => void client.close().then(() => process.exit()));
   await server.connect(new StdioServerTransport());
+  // A host is waiting for the tool list, which needs no owner. A call that comes sooner joins by itself.
+  await sleep(JOIN_DELAY_MS);
   try {
     await client.join();
     if (client instanceof FleetClient) return;

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync, statSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
@@ -166,14 +167,14 @@ test(
   'a full disk confirms nothing that it could not store, and says so',
   { skip: process.platform !== 'linux' },
   async () => {
-    const daemon = await rig.daemon();
+    // A limit on file size stands in for the disk. Unlike a full disk, it also raises a signal.
+    const ignoreSignal = `--import "data:text/javascript,process.on('SIGXFSZ',Boolean)"`;
+    const daemon = await rig.daemon({ env: { NODE_OPTIONS: `${rig.env.NODE_OPTIONS} ${ignoreSignal}` } });
     await eventually(() => daemon.stderr.includes('online'));
     await rig.sandbox.drained();
-    const limitFiles = async (size: string) => {
-      const { execFileSync } = await import('node:child_process');
+    const limitFiles = (size: string) =>
       execFileSync('prlimit', ['--pid', String(daemon.child.pid), `--fsize=${size}:unlimited`]);
-    };
-    await limitFiles('0');
+    limitFiles('0');
     await rig.sandbox.incoming({ from: ALICE, text: 'while the disk was full' });
     await eventually(async () => /disk/.test((await rig.call('status')).hint));
     assert.equal(rig.sandbox.pendingCount, 1);
@@ -183,7 +184,7 @@ test(
     );
     assert.ok((await rig.call('list_chats')).count > 0);
 
-    await limitFiles('unlimited');
+    limitFiles('unlimited');
     await eventually(
       async () => (await rig.call('search_messages', { query: '"while the disk was full"' })).count === 1,
     );

@@ -64,7 +64,8 @@ export class Archive extends EventEmitter<Hooks> {
     super();
     this.#retention = new Retention(options);
     this.db = new Database(path, archiveSchema);
-    this.db.exec('PRAGMA cache_size = -32000');
+    // Each checkpoint syncs twice, and a history sync would otherwise cause dozens a second.
+    this.db.exec('PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 6000');
   }
 
   get #store(): Store {

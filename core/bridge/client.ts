@@ -5,7 +5,7 @@ import type { AgentOptions } from '../access/grant.ts';
 import { asWhatsAppError, WhatsAppError } from '../errors.ts';
 import type { InputOf, OperationName, OutputOf } from '../operations/catalogue.ts';
 import type { Contender } from './contender.ts';
-import { dial, type Line } from './dial.ts';
+import type { Line } from './dial.ts';
 import {
   type ApprovalRequest,
   type Call,
@@ -125,6 +125,7 @@ export class BridgeClient {
 
   async #findOwner(): Promise<Line | undefined> {
     const { dataDir, daemon = false, contend = true } = this.#options;
+    const { dial } = await import('./dial.ts');
     const deadline = Date.now() + JOIN_TIMEOUT_MS;
     for (let attempt = 0; !this.#closed; attempt++) {
       const address = readAddress(dataDir);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ACCOUNT_NAME_RULE, isAccountName } from '../access/account-scope.ts';
 import { DEFAULT_GRANT } from '../access/grant.ts';
 import { DEFAULT_ACCOUNT } from '../data-directory.ts';

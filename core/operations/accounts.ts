@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ACCOUNT_NAME_RULE, isAccountName, withoutAccount } from '../access/account-scope.ts';
 import { accountPaths } from '../data-directory.ts';
 import { defineOperation } from './operation.ts';

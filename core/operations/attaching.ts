@@ -1,5 +1,5 @@
 import { parse } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { WhatsAppError } from '../errors.ts';
 import { isMonoOpus, toPicture, toVoiceNote } from '../media/convert.ts';
 import type { MediaType, OutgoingContent, StagedFile } from '../outbox/content.ts';

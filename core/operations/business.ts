@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { fold } from '../archive/fold.ts';
 import { WhatsAppError } from '../errors.ts';
 import { describeChanges, linkedDeviceOnly, ofKind, titleOf } from './changes.ts';

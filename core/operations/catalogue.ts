@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { accountOperations } from './accounts.ts';
 import { eventOperations } from './events.ts';
 import { grantOperations } from './grants.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { WhatsAppError } from '../errors.ts';
 import { postFields, postOf } from './attaching.ts';
 import { inviteCodeOf, linkedDeviceOnly, ofKind, titleOf } from './changes.ts';

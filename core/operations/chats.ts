@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { WhatsAppError } from '../errors.ts';
 import { extentOf, linkedDeviceOnly, titleOf } from './changes.ts';
 import * as fields from './fields.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ofKind, titleOf } from './changes.ts';
 import * as fields from './fields.ts';
 import { common, description, groupOf, subject } from './group-fields.ts';

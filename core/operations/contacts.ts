@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parsePhone, phoneJid } from '../phone.ts';
 import { linkedDeviceOnly, ofKind, pageOfList, titleOf } from './changes.ts';
 import type { Context } from './context.ts';

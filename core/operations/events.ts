@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { EventPage, EventQuery } from '../archive/index.ts';
 import { WhatsAppError } from '../errors.ts';
 import { formatTime } from '../time.ts';

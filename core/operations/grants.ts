@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { accountsOf, pinTo, unpin } from '../access/account-scope.ts';
 import { DEFAULT_GRANT, type Grant, POLICIES } from '../access/grant.ts';
 import { DEFAULT_ACCOUNT, expandPath } from '../data-directory.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Chat } from '../archive/index.ts';
 import { linkedDeviceOnly, ofKind } from './changes.ts';
 import type { Context } from './context.ts';

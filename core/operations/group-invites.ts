@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatTime } from '../time.ts';
 import { inviteCodeOf, ofKind, pageOfList, peopleOf, titleOf } from './changes.ts';
 import * as fields from './fields.ts';

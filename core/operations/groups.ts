@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { describeChanges, pageOfList, peopleOf, titleOf } from './changes.ts';
 import { communityOperations } from './communities.ts';
 import * as fields from './fields.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { expandPath } from '../data-directory.ts';
 import { WhatsAppError } from '../errors.ts';
 import { parsePhone } from '../phone.ts';

@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Chat } from '../archive/index.ts';
 import { asWhatsAppError, WhatsAppError } from '../errors.ts';
 import { MAX_DOWNLOAD_BYTES, tooLarge } from '../media/limits.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ChannelName } from '../channels/channel.ts';
 import { catalogue } from './catalogue.ts';
 import type { Kind, Operation, Toolset } from './operation.ts';

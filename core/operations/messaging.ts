@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Chat, StoredMessage } from '../archive/index.ts';
 import { WhatsAppError } from '../errors.ts';
 import { MEDIA_TYPES, type OutgoingContent } from '../outbox/content.ts';

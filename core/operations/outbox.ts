@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { codeOf, WhatsAppError } from '../errors.ts';
 import { awaitSend } from '../outbox/awaiting.ts';
 import { DAY_MS, formatTime, parseTime } from '../time.ts';

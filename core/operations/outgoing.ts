@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { fold, head } from '../archive/fold.ts';
 import type { Chat, StoredMessage } from '../archive/index.ts';
 import { WhatsAppError } from '../errors.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Draft } from '../access/drafts.ts';
 import { WhatsAppError } from '../errors.ts';
 import type { StagedFile } from '../outbox/content.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { WhatsAppError } from '../errors.ts';
 import { formatTime } from '../time.ts';
 import { postFields, postOf } from './attaching.ts';

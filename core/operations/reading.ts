@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import * as fields from './fields.ts';
 import { defineOperation } from './operation.ts';
 import { budgetOf, fitted, pageOf, positionOf, sizeOf } from './paging.ts';

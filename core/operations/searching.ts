@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ArchiveView } from '../archive/index.ts';
 import { ATTACHMENT_TYPES, MESSAGE_TYPES } from '../archive/updates.ts';
 import * as fields from './fields.ts';

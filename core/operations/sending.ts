@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { WhatsAppError } from '../errors.ts';
 import { MEDIA_TYPES, type OutgoingContent } from '../outbox/content.ts';
 import { attach, type Attachment, bytesNamed, checkExtras } from './attaching.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { WhatsAppError } from '../errors.ts';
 import { attach } from './attaching.ts';
 import { describeChanges, pageOfList } from './changes.ts';

@@ -1,6 +1,6 @@
 import { renameSync, rmSync } from 'node:fs';
 import { extname } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { expandPath } from '../data-directory.ts';
 import { WhatsAppError } from '../errors.ts';
 import { safeFileName } from '../media/file-name.ts';

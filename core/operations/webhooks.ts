@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { WhatsAppError } from '../errors.ts';
 import { isLoopback } from '../loopback.ts';
 import { EVENT_TYPES } from './events.ts';

@@ -47,7 +47,10 @@ export async function awaitSend(
   const rows = outbox.forRequest(request);
   const [first, ...rest] = rows.map((row) => outbox.report(row));
   if (!first) throw new Error('The send left no record');
-  const unsure = rows.find(({ state, send_at }) => state === 'unknown' || (deadline === undefined && (state === 'sending' || isDue(state, send_at))));
+  const unsure = rows.find(
+    ({ state, send_at }) =>
+      state === 'unknown' || (deadline === undefined && (state === 'sending' || isDue(state, send_at))),
+  );
   const failed = rows.find(({ state }) => state === 'failed');
   const all = rest.length > 0 ? { messages: [first, ...rest] } : {};
   if (unsure) {

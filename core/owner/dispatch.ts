@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Gate } from '../access/gate.ts';
 import type { Request } from '../bridge/server.ts';
 import { notLinked, outcomeUnknown, WhatsAppError } from '../errors.ts';

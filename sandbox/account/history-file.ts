@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { proto } from '@whiskeysockets/baileys';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, WhatsAppError } from '../../core/errors.ts';
 import type { MediaDetails, MediaKind } from '../messages/media.ts';
 import type { Addressing } from '../state.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const MEGABYTE = 1024 * 1024;
 const OFFICE = 'msword|vnd\\.ms-(excel|powerpoint)|vnd\\.openxmlformats-officedocument\\..+';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { check, newId, Refusal, unknownObject } from './refusal.ts';
 import type { SendRequest } from './requests.ts';
 

@@ -1,5 +1,6 @@
 // `npm run bench [PART…]` prints each figure beside its baseline from the same run. It needs Linux, for /proc.
 import { cpus } from 'node:os';
+import { archive } from './archive.ts';
 import { frontEnds } from './front-ends.ts';
 import { failover, inbound, longRun } from './live.ts';
 import { printTable, type Row } from './measure.ts';
@@ -10,6 +11,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   inbound,
   failover,
   'long-run': longRun,
+  archive,
   operations: everyOperation,
 };
 
@@ -22,6 +24,13 @@ const rows: Row[] = [];
 for (const name of names) rows.push(...(await PARTS[name]!()));
 printTable(
   ['What', 'Ours', 'Baseline', 'Result', 'Target', ''],
-  rows.map(({ what, ours, baseline, result, target, met }) => [what, ours, baseline, result, target, met ? 'met' : 'missed']),
+  rows.map(({ what, ours, baseline, result, target, met }) => [
+    what,
+    ours,
+    baseline,
+    result,
+    target,
+    met ? 'met' : 'missed',
+  ]),
 );
 process.exit();

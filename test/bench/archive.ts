@@ -1,6 +1,5 @@
 // Search, reads and history storage on a small and a large account, beside the usual ways of doing the same.
 // Ours are timed through MCP stdio, and the baselines in this process.
-//   npm run build && node --max-old-space-size=4096 --import tsx test/bench/archive.ts [LARGE [QUERIES_OF_EACH_KIND]]
 import assert from 'node:assert/strict';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,21 +12,13 @@ import { eventually, Rig } from '../support/harness.ts';
 import { Baselines } from './archive-baselines.ts';
 import { type Corpus, corpus } from './archive-corpus.ts';
 import { queryMix } from './archive-queries.ts';
+import { atMost, faster, percentile, round, type Row, timed, under } from './measure.ts';
 
 const SMALL = 10_000;
-const [LARGE = 1_000_000, EACH = 30] = process.argv.slice(2).map(Number);
-const SYNCED = Math.min(LARGE, 100_000);
+const LARGE = 1_000_000;
+const SYNCED = 100_000;
+const EACH = 30;
 const PAGE = 20;
-
-async function timed(work: () => unknown): Promise<number> {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
-
-const percentile = (times: number[], share: number) =>
-  times.toSorted((a, b) => a - b)[Math.floor(times.length * share)]!;
-const round = (value: number) => Number(value.toPrecision(3));
 
 /** A linked account with the corpus in its archive, served over MCP. */
 async function account(data: Corpus) {
@@ -47,7 +38,7 @@ async function account(data: Corpus) {
 }
 type Account = Awaited<ReturnType<typeof account>>;
 
-async function searches({ mcp, data, baselines }: Account): Promise<void> {
+async function searches({ mcp, data, baselines }: Account): Promise<Row[]> {
   for (const { query, chat } of queryMix(data, 20, 99)) await mcp.raw('search_messages', { query, chat });
   const queries = queryMix(data, EACH, Date.now() % 1000);
   const rows = [];
@@ -100,15 +91,15 @@ async function searches({ mcp, data, baselines }: Account): Promise<void> {
   }
   console.table(table);
   const all = table.all!;
-  console.log(
-    `p95 against bm25: ${round(all['bm25 p95']! / all['ours p95']!)}x; median against LIKE: ${round(all['LIKE p50']! / all['ours p50']!)}x.`,
-  );
-  console.log(`All ${rows.length} results equal a scan's.`);
+  return [
+    faster('Search p95, against an FTS5 word index by bm25', all['ours p95']!, all['bm25 p95']!, 'ms', 20),
+    faster('Search median, against a LIKE scan', all['ours p50']!, all['LIKE p50']!, 'ms', 100),
+  ];
 }
 
 /** The two accounts take turns, so that both meet the same load. */
-async function reads(accounts: Account[]): Promise<void> {
-  const table: Record<string, object> = {};
+async function reads(accounts: Account[]): Promise<Row[]> {
+  const rows = [];
   for (const tool of ['read_messages', 'list_chats', 'inbox']) {
     const times = accounts.map((): number[] => []);
     for (let turn = 0; turn < 300; turn++) {
@@ -118,17 +109,13 @@ async function reads(accounts: Account[]): Promise<void> {
       }
     }
     const [small, large] = times.map((all) => percentile(all.slice(100), 0.5));
-    table[tool] = {
-      [`${SMALL} messages`]: round(small!),
-      [`${LARGE} messages`]: round(large!),
-      ratio: round(large! / small!),
-    };
+    rows.push(atMost(`\`${tool}\` at 1,000,000 messages, against 10,000`, large!, small!, 'ms', 2));
   }
-  console.table(table);
+  return rows;
 }
 
 /** A real pairing. The reader is a process of its own, as the sandbox keeps this one busy. */
-async function readsDuringSync(): Promise<void> {
+async function readsDuringSync(): Promise<Row> {
   const history = corpus(SYNCED).chats.flatMap(({ jid, messages }) =>
     messages.map(({ at, text, fromMe, sender }) => ({
       chat: jid,
@@ -150,25 +137,35 @@ async function readsDuringSync(): Promise<void> {
     }`);
   await rig.pair();
   const times = reader.stdout.trim().split('\n').map(Number);
-  const at = (share: number) => round(percentile(times, share));
-  console.log(`${times.length} reads while ${SYNCED} messages synced: p50 ${at(0.5)} ms, p95 ${at(0.95)} ms.`);
   await rig.stop();
+  return under('A read during a sync of 100,000 messages, p95', percentile(times, 0.95), 'ms', 50);
 }
 
-await readsDuringSync();
-const accounts = [];
-for (const size of [SMALL, LARGE]) {
-  const made = await account(corpus(size));
-  accounts.push(made);
-  const rate = (ms: number) => round((size / ms) * 1000);
+export async function archive(): Promise<Row[]> {
+  const duringSync = await readsDuringSync();
+  const [small, large] = [await account(corpus(SMALL)), await account(corpus(LARGE))];
+  console.log(`Search at ${SMALL} messages, then at ${LARGE}, in ms. Every result is checked against a scan.`);
+  await searches(small);
+  const rate = (ms: number) => (LARGE / ms) * 1000;
+  const rows = [
+    ...(await searches(large)),
+    ...(await reads([small, large])),
+    faster(
+      'History stored, against that word index',
+      rate(large.storeMs),
+      rate(large.baselineStoreMs),
+      'a second',
+      1,
+      true,
+    ),
+    duringSync,
+  ];
   console.log(
-    `\n${size} messages, ${round(made.bytes / size)} bytes each. Stored a second: ${rate(made.storeMs)}, against ${rate(made.baselineStoreMs)}`,
-    `for the word index (${round(made.baselineStoreMs / made.storeMs)}x). Index compacted ${round(made.compactMs / 1000)} s later. Times in ms:`,
+    `${round(large.bytes / LARGE)} bytes a message. The index was compacted ${round(large.compactMs / 1000)} s later.\n`,
   );
-  await searches(made);
-}
-await reads(accounts);
-for (const { rig, baselines } of accounts) {
-  baselines.db.close();
-  await rig.stop();
+  for (const { rig, baselines } of [small, large]) {
+    baselines.db.close();
+    await rig.stop();
+  }
+  return rows;
 }

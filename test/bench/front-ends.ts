@@ -23,18 +23,30 @@ async function listTools(rig: Rig, args: string[]) {
     running.stdout = '';
     return result;
   };
-  await request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } });
+  await request('initialize', {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 'bench', version: '1' },
+  });
   write({ method: 'notifications/initialized' });
   assert.ok((await request('tools/list')).tools.length >= 13);
   const memory = () => residentMegabytes(running.child.pid!);
   const call = (name: string, input: object) => request('tools/call', { name, arguments: input });
-  return { ms: performance.now() - began, megabytes: memory(), memory, call, end: () => (running.child.kill(), running.exited) };
+  return {
+    ms: performance.now() - began,
+    megabytes: memory(),
+    memory,
+    call,
+    end: () => (running.child.kill(), running.exited),
+  };
 }
 
 export async function frontEnds(): Promise<Row[]> {
   const [{ messages }] = corpus(10_000, Date.now() % 1000).chats as [any];
   const chat = '+12025550101';
-  const rig = await Rig.linked({ history: messages.map(({ at, text, fromMe }: any) => ({ chat, name: 'Alice', at, text, fromMe })) });
+  const rig = await Rig.linked({
+    history: messages.map(({ at, text, fromMe }: any) => ({ chat, name: 'Alice', at, text, fromMe })),
+  });
   await rig.release();
   const startUp = (args: string[]) => async () => {
     const server = await listTools(rig, args);
@@ -45,7 +57,8 @@ export async function frontEnds(): Promise<Row[]> {
   const daemon = await rig.daemon({ env });
   await eventually(() => daemon.stderr.includes('online'));
   const warm = await inTurns(15, { ours: startUp([CLI, 'serve']), peer: startUp([PEER]) });
-  const of = (runs: typeof warm, field: 'ms' | 'megabytes') => [median(runs.ours.map((run) => run[field])), median(runs.peer.map((run) => run[field]))] as const;
+  const of = (runs: typeof warm, field: 'ms' | 'megabytes') =>
+    [median(runs.ours.map((run) => run[field])), median(runs.peer.map((run) => run[field]))] as const;
 
   const run = (args: string[]) => () => timed(async () => assert.equal(await rig.node(args, { env }).exited, 0));
   const commands = await inTurns(25, { ours: run([CLI, 'read', 'Alice']), peer: run(['-e', '0']) });
@@ -66,7 +79,19 @@ export async function frontEnds(): Promise<Row[]> {
     atMost("A client's memory at tools/list", ...of(warm, 'megabytes'), 'MiB', 0.5),
     atMost("A client's memory after 1,000 calls", oursAfter, peerAfter, 'MiB', 0.6),
     atMost('A CLI read, against `node -e 0`', median(commands.ours), median(commands.peer), 'ms', 4),
-    atMost('A warm MCP read of 20 messages, against a tool that does nothing', median(calls.ours), median(calls.peer), 'ms', 3),
-    atMost('50 messages as a result, against indented JSON', Buffer.byteLength(text), Buffer.byteLength(indented), 'bytes', 0.75),
+    atMost(
+      'A warm MCP read of 20 messages, against a tool that does nothing',
+      median(calls.ours),
+      median(calls.peer),
+      'ms',
+      3,
+    ),
+    atMost(
+      '50 messages as a result, against indented JSON',
+      Buffer.byteLength(text),
+      Buffer.byteLength(indented),
+      'bytes',
+      0.75,
+    ),
   ];
 }

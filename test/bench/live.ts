@@ -15,7 +15,10 @@ let serial = 0;
 async function burst(sandbox: Sandbox, size: number, stored?: () => Promise<unknown>): Promise<number> {
   sandbox.faults.holdDelivery = true;
   for (let index = 0; index < size; index++) {
-    await sandbox.incoming({ from: SENDERS[index % SENDERS.length]!, text: `Message ${serial++}: ${'the quick brown fox '.repeat(4)}` });
+    await sandbox.incoming({
+      from: SENDERS[index % SENDERS.length]!,
+      text: `Message ${serial++}: ${'the quick brown fox '.repeat(4)}`,
+    });
   }
   const ms = await timed(async () => {
     sandbox.faults.holdDelivery = false;
@@ -30,7 +33,13 @@ async function bareBaileys(keys: 'files' | 'memory') {
   const rig = await Rig.unlinked({ history: [] });
   const { endpoint, port } = rig.sandbox;
   const folder = keys === 'files' ? [join(rig.root, 'auth')] : [];
-  const running = rig.node(['--import', 'tsx', join(import.meta.dirname, 'peers', 'baileys.ts'), JSON.stringify({ endpoint, port }), ...folder]);
+  const running = rig.node([
+    '--import',
+    'tsx',
+    join(import.meta.dirname, 'peers', 'baileys.ts'),
+    JSON.stringify({ endpoint, port }),
+    ...folder,
+  ]);
   await rig.sandbox.scanQr((await eventually(() => /^https.*\n/.exec(running.stdout)))[0].trim());
   await eventually(() => running.stdout.includes('ready'));
   await rig.sandbox.drained();
@@ -46,7 +55,8 @@ async function daemon(env?: (rig: Rig) => Record<string, string>): Promise<[Rig,
 
 export async function inbound(): Promise<Row[]> {
   const [[ours], files, memory] = [await daemon(), await bareBaileys('files'), await bareBaileys('memory')];
-  const newest = async () => assert.equal((await ours.call('search_messages', { query: `"Message ${serial - 1}:"` })).count, 1);
+  const newest = async () =>
+    assert.equal((await ours.call('search_messages', { query: `"Message ${serial - 1}:"` })).count, 1);
   const rates = await inTurns(6, {
     ours: () => burst(ours.sandbox, BURST, newest),
     files: () => burst(files.sandbox, BURST),
@@ -71,7 +81,14 @@ export async function inbound(): Promise<Row[]> {
   }
   await Promise.all([ours, files, memory].map((rig) => rig.stop()));
   return [
-    faster('Live inbound, against bare Baileys with `useMultiFileAuthState`', rate('ours'), rate('files'), 'a second', 1, true),
+    faster(
+      'Live inbound, against bare Baileys with `useMultiFileAuthState`',
+      rate('ours'),
+      rate('files'),
+      'a second',
+      1,
+      true,
+    ),
     faster('Live inbound, against bare Baileys in memory', rate('ours'), rate('memory'), 'a second', 1, true),
     under('Arrival to a waiting client, p95', percentile(delays, 0.95), 'ms', 20),
   ];
@@ -85,7 +102,9 @@ export async function failover(): Promise<Row[]> {
     process.stdin.on('data', async () => console.log((await listChats()).stale ? 'stale' : 'fresh'));
     console.log('up');`;
   const answer = (running: Running) =>
-    new Promise<void>((resolve, reject) => running.child.stdout!.once('data', (line) => (line.includes('stale') ? reject(new Error(line)) : resolve())));
+    new Promise<void>((resolve, reject) =>
+      running.child.stdout!.once('data', (line) => (line.includes('stale') ? reject(new Error(line)) : resolve())),
+    );
   const start = async () => {
     const running = rig.script(script, { input: null });
     await answer(running);
@@ -103,12 +122,23 @@ export async function failover(): Promise<Row[]> {
     await client.exited;
   }
   await rig.stop();
-  return [atMost("A client's next read after SIGKILL, against a cold owner's first", median(takeover!), median(cold!), 'ms', 1.5)];
+  return [
+    atMost(
+      "A client's next read after SIGKILL, against a cold owner's first",
+      median(takeover!),
+      median(cold!),
+      'ms',
+      1.5,
+    ),
+  ];
 }
 
 export async function longRun(total = 200_000): Promise<Row[]> {
   const probe = join(import.meta.dirname, 'heap-probe.cjs');
-  const [rig, running] = await daemon(({ env }) => ({ NODE_OPTIONS: `${env.NODE_OPTIONS} --require "${probe}"`, OWNER_PRELOAD: probe }));
+  const [rig, running] = await daemon(({ env }) => ({
+    NODE_OPTIONS: `${env.NODE_OPTIONS} --require "${probe}"`,
+    OWNER_PRELOAD: probe,
+  }));
   const heap = async () => {
     running.stdout = '';
     running.child.kill('SIGUSR2');
@@ -116,7 +146,10 @@ export async function longRun(total = 200_000): Promise<Row[]> {
   };
   const cpuMs = () => {
     const tasks = `/proc/${running.child.pid}/task`;
-    return readdirSync(tasks).reduce((sum, task) => sum + Number(readFileSync(join(tasks, task, 'schedstat'), 'utf8').split(' ')[0]) / 1e6, 0);
+    return readdirSync(tasks).reduce(
+      (sum, task) => sum + Number(readFileSync(join(tasks, task, 'schedstat'), 'utf8').split(' ')[0]) / 1e6,
+      0,
+    );
   };
   const feed = async (count: number) => {
     for (let fed = 0; fed < count; fed += BURST) await burst(rig.sandbox, BURST);
@@ -133,7 +166,13 @@ export async function longRun(total = 200_000): Promise<Row[]> {
   const idle = (cpuMs() - before) / IDLE_SECONDS;
   await rig.stop();
   return [
-    atMost(`The owner's heap after ${amount(total, 'live messages')}, against after a tenth of them`, late, early, 'MiB', 1.1),
+    atMost(
+      `The owner's heap after ${amount(total, 'live messages')}, against after a tenth of them`,
+      late,
+      early,
+      'MiB',
+      1.1,
+    ),
     under('The idle owner, CPU time a second', idle, 'ms', 1),
   ];
 }

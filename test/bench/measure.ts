@@ -16,14 +16,21 @@ export async function timed(work: () => unknown): Promise<number> {
   return performance.now() - began;
 }
 
-export const percentile = (values: number[], share: number) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]!;
+export const percentile = (values: number[], share: number) =>
+  values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]!;
 export const median = (values: number[]) => percentile(values, 0.5);
 export const round = (value: number) => Number(value.toPrecision(3));
 export const amount = (value: number, unit: string) => `${round(value).toLocaleString('en')} ${unit}`;
 
 /** Runs the contenders in turn, so that each meets the same load, and gives each one's results. */
-export async function inTurns<Name extends string, Result>(turns: number, contenders: Record<Name, (turn: number) => Promise<Result>>) {
-  const results = Object.fromEntries(Object.keys(contenders).map((name) => [name, []])) as unknown as Record<Name, Result[]>;
+export async function inTurns<Name extends string, Result>(
+  turns: number,
+  contenders: Record<Name, (turn: number) => Promise<Result>>,
+) {
+  const results = Object.fromEntries(Object.keys(contenders).map((name) => [name, []])) as unknown as Record<
+    Name,
+    Result[]
+  >;
   for (let turn = 0; turn < turns; turn++) {
     for (const name of Object.keys(contenders) as Name[]) results[name].push(await contenders[name](turn));
   }
@@ -33,13 +40,27 @@ export async function inTurns<Name extends string, Result>(turns: number, conten
 /** For a cost, such as time or memory: ours may be at most `most` times the baseline's. */
 export function atMost(what: string, ours: number, baseline: number, unit: string, most: number): Row {
   const ratio = ours / baseline;
-  return { what, ours: amount(ours, unit), baseline: amount(baseline, unit), target: `≤ ${most}×`, result: `${round(ratio)}×`, met: ratio <= most };
+  return {
+    what,
+    ours: amount(ours, unit),
+    baseline: amount(baseline, unit),
+    target: `≤ ${most}×`,
+    result: `${round(ratio)}×`,
+    met: ratio <= most,
+  };
 }
 
 /** For a time, or with `isRate` for a rate: ours must be at least `least` times as fast. */
 export function faster(what: string, ours: number, baseline: number, unit: string, least: number, isRate = false): Row {
   const ratio = isRate ? ours / baseline : baseline / ours;
-  return { what, ours: amount(ours, unit), baseline: amount(baseline, unit), target: `≥ ${least}× as fast`, result: `${round(ratio)}×`, met: ratio >= least };
+  return {
+    what,
+    ours: amount(ours, unit),
+    baseline: amount(baseline, unit),
+    target: `≥ ${least}× as fast`,
+    result: `${round(ratio)}×`,
+    met: ratio >= least,
+  };
 }
 
 export function under(what: string, ours: number, unit: string, limit: number): Row {

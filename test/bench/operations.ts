@@ -29,16 +29,28 @@ async function interfaces(rig: Rig, cleanUps: (() => unknown)[]): Promise<Record
   // pi's own time is not ours, so the extension gets the least that a host must give it.
   const [tools, hooks] = [new Map<string, any>(), new Map<string, any>()];
   const { default: extension } = await import(join(ROOT, 'dist', 'pi-extension.js'));
-  extension({ registerTool: (tool: any) => tools.set(tool.name, tool), registerCommand() {}, on: hooks.set.bind(hooks) });
+  extension({
+    registerTool: (tool: any) => tools.set(tool.name, tool),
+    registerCommand() {},
+    on: hooks.set.bind(hooks),
+  });
   await hooks.get('session_start')({}, { hasUI: false, ui: { setStatus() {}, setWidget() {} } });
   cleanUps.push(library.shutdown, hooks.get('session_shutdown'), () => http.client.close());
 
   return {
     library: (operation, input) => library.call(operation, input).catch((error: any) => error),
-    pi: (operation, input) => tools.get(`whatsapp_${operation}`).execute('call', input).then(({ content }: any) => JSON.parse(content[0].text), (error: Error) => JSON.parse(error.message)),
+    pi: (operation, input) =>
+      tools
+        .get(`whatsapp_${operation}`)
+        .execute('call', input)
+        .then(
+          ({ content }: any) => JSON.parse(content[0].text),
+          (error: Error) => JSON.parse(error.message),
+        ),
     stdio: (await rig.mcp(['--grant', GRANT])).call,
     HTTP: http.call,
-    CLI: async (operation, input) => (await rig.cli(['call', operation, JSON.stringify(input)], { env: { NODE_OPTIONS: '' } })).json,
+    CLI: async (operation, input) =>
+      (await rig.cli(['call', operation, JSON.stringify(input)], { env: { NODE_OPTIONS: '' } })).json,
   };
 }
 
@@ -69,8 +81,19 @@ async function timeAccount(size: number, contacts: number, members: number) {
   const data = corpus(size, 2 + (Date.now() % 1000));
   const speech = await startSpeechServer({ after: (cleanUp) => cleanUps.push(cleanUp) });
   const rig = await Rig.linked({ history: [] });
-  rig.sandbox.addGroup({ subject: 'Invited', members: ['+12025550101'], joined: false, inviteCode: SAMPLE_INVITE_CODE });
-  await rig.call('set_grant', { name: GRANT, send: 'allow', irreversible: 'allow', toolsets: ['all'], file_roots: [rig.root] });
+  rig.sandbox.addGroup({
+    subject: 'Invited',
+    members: ['+12025550101'],
+    joined: false,
+    inviteCode: SAMPLE_INVITE_CODE,
+  });
+  await rig.call('set_grant', {
+    name: GRANT,
+    send: 'allow',
+    irreversible: 'allow',
+    toolsets: ['all'],
+    file_roots: [rig.root],
+  });
   await rig.release();
   updateConfigFile(rig.dataDir, { speech: { synthesis: { url: speech.url, model: 'm', voice: 'v' } } });
   writeFileSync(join(rig.root, 'picture.jpg'), await picture());
@@ -79,7 +102,13 @@ async function timeAccount(size: number, contacts: number, members: number) {
   archive.db.claim({ epoch: archive.db.epoch, assertHeld() {} });
   await archive.applyInSlices(data.updates);
   const extra = contacts - data.chats.filter(({ jid }) => !jid.endsWith('@g.us')).length;
-  archive.apply(Array.from({ length: extra }, (_, index) => ({ kind: 'contact', jid: `1${2_000_005_000 + index}@s.whatsapp.net`, savedName: `Contact ${index}` })));
+  archive.apply(
+    Array.from({ length: extra }, (_, index) => ({
+      kind: 'contact',
+      jid: `1${2_000_005_000 + index}@s.whatsapp.net`,
+      savedName: `Contact ${index}`,
+    })),
+  );
   await eventually(() => markOf(archive.db, 'index compaction') === 0, 300_000);
   archive.close();
   await rig.daemon({ env: { NODE_OPTIONS: '' } });
@@ -93,7 +122,8 @@ async function timeAccount(size: number, contacts: number, members: number) {
       if (LEFT_OUT.has(operation) || !(entry.channels?.includes('baileys') ?? true)) continue;
       const runs = [];
       let result: any;
-      for (let turn = 0; turn < (entry.kind === 'read' ? READ_TURNS : 1); turn++) runs.push(await timed(async () => (result = await call(operation, input))));
+      for (let turn = 0; turn < (entry.kind === 'read' ? READ_TURNS : 1); turn++)
+        runs.push(await timed(async () => (result = await call(operation, input))));
       times.set(operation, { ...times.get(operation), [name]: result.code ? undefined : median(runs) });
       await rig.settled();
     }
@@ -115,7 +145,10 @@ export async function everyOperation(largeSize = 1_000_000): Promise<[]> {
     ['Operation', ...names],
     [...large.keys()]
       .sort((a, b) => typical(b) - typical(a))
-      .map((operation) => [operation, ...names.map((name) => `${shown(small.get(operation)![name])} / ${shown(large.get(operation)![name])}`)]),
+      .map((operation) => [
+        operation,
+        ...names.map((name) => `${shown(small.get(operation)![name])} / ${shown(large.get(operation)![name])}`),
+      ]),
   );
   return [];
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { openAsBlob } from 'node:fs';
 import { Agent, type Dispatcher, fetch, FormData, ProxyAgent, type RequestInit, type Response } from 'undici';
 import { WhatsAppAPI } from 'whatsapp-api-js';
-import { z } from 'zod';
+import * as z from 'zod';
 import { codeOf, outcomeUnknown, WhatsAppError } from '../../errors.ts';
 import { MAX_DOWNLOAD_BYTES, tooLarge } from '../../media/limits.ts';
 import type { StagedFile } from '../../outbox/content.ts';

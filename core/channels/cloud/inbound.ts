@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Amendment, DeliveryState, Update } from '../../archive/updates.ts';
 import { isPhoneJid, phoneJid, phoneVariants, userOf } from '../../phone.ts';
 import type { Ledger } from './ledger.ts';

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { ClientMessage, ClientRecipientIdentifier } from 'whatsapp-api-js/types';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Update } from '../../archive/updates.ts';
 import { WhatsAppError } from '../../errors.ts';
 import { phoneOf } from '../../phone.ts';

@@ -1,5 +1,5 @@
 import type { ServerMessageTypes } from 'whatsapp-api-js/types';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { NewMessage } from '../../archive/updates.ts';
 
 export type Reading = Pick<NewMessage, 'type' | 'text' | 'media' | 'details'>;

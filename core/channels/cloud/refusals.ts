@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { WhatsAppError } from '../../errors.ts';
 
 /** As it comes in an HTTP answer, and in a `failed` status. */

@@ -2,7 +2,7 @@ import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import express, { type ErrorRequestHandler } from 'express';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { CloudSettings } from './settings.ts';
 
 /** Meta's own limit on a webhook. */

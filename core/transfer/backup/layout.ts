@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PackedFile } from '../zip.ts';
 
 export const FORMAT = 1;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { openAsBlob } from 'node:fs';
 import { extname } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, WhatsAppError } from '../../errors.ts';
 import { readSecret } from '../../secrets.ts';
 import type { SynthesisSettings, TranscriptionSettings } from '../speech-settings.ts';

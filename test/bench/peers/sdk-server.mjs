@@ -7,6 +7,8 @@ import { z } from 'zod';
 const server = new McpServer({ name: 'baseline', version: '1' });
 for (let index = 0; index < 13; index++) {
   const inputSchema = { chat: z.string().optional(), limit: z.number().optional() };
-  server.registerTool(`tool_${index}`, { description: 'Does nothing.', inputSchema }, () => ({ content: [{ type: 'text', text: '{}' }] }));
+  server.registerTool(`tool_${index}`, { description: 'Does nothing.', inputSchema }, () => ({
+    content: [{ type: 'text', text: '{}' }],
+  }));
 }
 await server.connect(new StdioServerTransport());
