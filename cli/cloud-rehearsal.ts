@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { updateConfigFile } from '../core/data-directory.ts';
 import { freePort, GraphSandbox } from '../sandbox/graph/index.ts';
 import { printLine, show } from './output.ts';
-import { sandboxDirectory, shellWord } from './rehearsal.ts';
+import { aliasLine, sandboxDirectory, shellWord } from './rehearsal.ts';
 
 /** Points a data directory at a new Graph sandbox. The user starts the daemon, as they would for Meta. */
 export async function rehearseCloud(command: Command, options: { dir?: string }): Promise<void> {
@@ -17,7 +17,7 @@ export async function rehearseCloud(command: Command, options: { dir?: string })
     const variables = Object.entries({ WHATSAPP_MCP_DATA_DIR: shellWord(dataDir), ...env });
     printLine(`The sandbox is the Cloud API number ${number.options.phone}. Nothing here reaches Meta. In another terminal:
 
-${variables.map(([name, value]) => `  export ${name}=${value}`).join('\n')}
+${variables.map(([name, value]) => `  export ${name}=${value}`).join('\n')}${aliasLine()}
   whatsapp-mcp daemon &
   whatsapp-mcp call send_template '{"to": "+12025550101", "name": "order_ready", "parameters": ["42"]}'
   curl ${graph.origin}/incoming -d '{"from": "+12025550101", "text": "On my way"}'

@@ -12,6 +12,7 @@ import {
   updateConfigFile,
 } from '../core/data-directory.ts';
 import { WhatsAppError } from '../core/errors.ts';
+import { commandScript, findPrograms } from '../core/installation.ts';
 import { printLine, show } from './output.ts';
 import { untilSynced } from './pairing.ts';
 
@@ -32,6 +33,12 @@ export function sandboxDirectory(command: Command, options: { dir?: string }): s
 }
 
 export const shellWord = (path: string): string => (/^[\w/.-]+$/.test(path) ? path : JSON.stringify(path));
+
+/** Straight after a clone, the command is not on the PATH yet. */
+export function aliasLine(): string {
+  if (findPrograms('whatsapp-mcp').length > 0) return '';
+  return `\n  whatsapp-mcp() { node ${shellWord(commandScript())} "$@"; }`;
+}
 
 /** Pairs a data directory with a new sandbox through the real pairing flow, then lets go of it and keeps serving. */
 export async function rehearse(command: Command, options: { dir?: string; history?: string }): Promise<void> {
@@ -62,7 +69,7 @@ export async function rehearse(command: Command, options: { dir?: string; histor
   show(command, { dataDir, control: sandbox.controlUrl }, () => {
     printLine(`The sandbox is linked as ${sandbox.account.phone}. Nothing here reaches WhatsApp. In another terminal:
 
-  export WHATSAPP_MCP_DATA_DIR=${shellWord(dataDir)}
+  export WHATSAPP_MCP_DATA_DIR=${shellWord(dataDir)}${aliasLine()}
   whatsapp-mcp chats
   whatsapp-mcp send me "Hello from the sandbox"
   curl ${sandbox.controlUrl}/incoming -d '{"from": "+12025550101", "text": "Are you there?"}'

@@ -201,7 +201,7 @@ test('cursors pass over every item once while messages arrive, and results stay 
   assert.throws(() => read('read_messages', { chat: ANA, cursor: 'next' }), { code: 'bad_cursor' });
 });
 
-test('what lies outside a scope leaves every answer as if it were not there', () => {
+test('what lies outside a scope leaves every answer as if it were not there', async () => {
   const inside: Update[] = [
     { kind: 'contact', jid: ANA, savedName: 'Ana One' },
     message(ANA, 'in', second(100), 'common word', { quote: { id: 'early', sender: ANA, text: 'planted common' } }),
@@ -232,7 +232,7 @@ test('what lies outside a scope leaves every answer as if it were not there', ()
     },
   ];
   for (const { scope, outside } of cases) {
-    const [without, withOutside] = [inside, [...inside, ...outside]].map((updates) => {
+    const seenWith = async (updates: Update[]) => {
       const archive = openArchive();
       archive.apply(updates);
       const read = reader(archive, scope);
@@ -247,17 +247,11 @@ test('what lies outside a scope leaves every answer as if it were not there', ()
           () => view.chat(chat),
         ]),
         () => read('search_attachments', { query: 'planted' }),
-        () => [
-          view.complete('an'),
-          view.stats(),
-          view.groups(),
-          view.unread(ANA),
-          view.nameOf(GROUP),
-          view.events({ limit: 50 }).events,
-        ],
+        () => [view.groups(), view.unread(ANA), view.nameOf(GROUP), view.events({ limit: 50 }).events],
       ];
-      return calls.map(attempt);
-    });
+      return [...calls.map(attempt), await view.stats()];
+    };
+    const [without, withOutside] = [await seenWith(inside), await seenWith([...inside, ...outside])];
     assert.match(JSON.stringify(without), /common word/);
     assert.deepEqual(withOutside, without);
   }

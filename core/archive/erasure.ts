@@ -4,7 +4,7 @@ import { extraOf, isSet, lastSeqAt, MESSAGE_COLUMNS, type MessageRow } from './r
 import { countErasure } from './unread.ts';
 
 /** A backlog is erased in turns that let reads through. They do not see it meanwhile. */
-export const ROWS_A_TURN = 500;
+export const ROWS_A_TURN = 120;
 
 /** Replies carry a copy of what they quote, which must not outlive it. */
 export function eraseQuotedCopies(batch: Batch, id: string): void {

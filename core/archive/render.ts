@@ -118,7 +118,7 @@ export class Renderer {
     if (row.expiresAt !== null) message.expiresAt = this.time(row.expiresAt);
     const delivery = row.fromMe ? this.#delivery(row, extra) : undefined;
     if (delivery) message.delivery = delivery;
-    const amendments = store.amendments(chat, row.id);
+    const amendments = row.annotated ? store.amendments(chat, row.id) : [];
     if (amendments.length > 0 || extra.pollOptions) this.#addAmendments(message, row, extra, amendments);
     return message;
   }
@@ -170,7 +170,7 @@ export class Renderer {
   }
 
   #delivery(row: MessageRow, { delivery }: Extra): DeliveryState | undefined {
-    if (delivery === 'read') return delivery;
+    if (delivery === 'read' || !row.annotated) return delivery;
     const { db, peers } = this.visible.store;
     const ranks = db
       .all<{ chat: number; rank: number }>(

@@ -28,10 +28,13 @@ export interface MessageRow {
   /** An `Extra` as JSON. */
   extra: string | null;
   expiresAt: number | null;
+  /** Whether it may have amendments or receipts. Most have none, and that saves a page two queries a message. */
+  annotated: number;
 }
 
-export const MESSAGE_COLUMNS =
-  'm.seq, m.chat, m.id, m.sender, m.from_me AS fromMe, m.at, m.type, m.text, m.extra, m.expires_at AS expiresAt';
+export const MESSAGE_COLUMNS = `m.seq, m.chat, m.id, m.sender, m.from_me AS fromMe, m.at, m.type, m.text, m.extra,
+  m.expires_at AS expiresAt, EXISTS (SELECT 1 FROM amendments WHERE target = m.id)
+    OR (m.from_me AND EXISTS (SELECT 1 FROM receipts WHERE target = m.id)) AS annotated`;
 
 export interface Extra extends Pick<
   NewMessage,

@@ -110,11 +110,13 @@ export class Visible {
 
   /** A chat's messages, lazily. */
   *rows(chat: Peer, range: Range, order: Order, expected = 50): Generator<MessageRow> {
-    if (!this.allows(chat)) return;
+    if (!this.allows(chat) || this.retention.excludes(chat)) return;
     const anchor = chat.id;
+    // A cleared chat is erased in turns, and what is left of it meanwhile is not worth paging through.
+    const kept = firstSeqAt(Math.max(chat.state.clearedUntil ?? 0, Date.now() - this.retention.lifetimeMs));
     // A merge or a reload between two batches replaces the identity, but not its address.
     yield* this.scan(range, order, expected, (low, high, limit) =>
-      this.store.page(this.store.peers.of(anchor), low, high, order, limit),
+      this.store.page(this.store.peers.of(anchor), Math.max(low, kept), high, order, limit),
     );
   }
 

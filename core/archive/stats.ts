@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { formatTime, parseTime } from '../time.ts';
 import { jidOf, nameOf, type Peer } from './peers.ts';
 import { firstSeqAt, lastSeqAt, timeOf } from './rows.ts';
@@ -39,7 +40,8 @@ function add<Key>(
   });
 }
 
-export function stats(visible: Visible, peers: Peer[], zone: string): Stats {
+/** Reads every message, so it lets other work through after each month. */
+export async function stats(visible: Visible, peers: Peer[], zone: string): Promise<Stats> {
   const { db } = visible.store;
   const { since = 0, until = Number.MAX_SAFE_INTEGER } = visible.scope;
   const addresses = JSON.stringify(peers.flatMap((peer) => peer.addresses.map(({ id }) => id)));
@@ -47,7 +49,7 @@ export function stats(visible: Visible, peers: Peer[], zone: string): Stats {
   const from = `FROM messages ${peers.length > 50 ? 'NOT INDEXED' : 'INDEXED BY messages_chat'}
     WHERE chat IN (SELECT value FROM json_each(?)) AND seq BETWEEN ? AND ? AND at BETWEEN ? AND ?
     AND (expires_at IS NULL OR expires_at > ?)`;
-  const chats = new Map<Peer, Tally>();
+  const byAddress = new Map<number, Tally>();
   const months = new Map<string, Tally>();
   const firstFrom = (at: number) =>
     db.get<{ seq: number }>('SELECT seq FROM messages WHERE seq >= ? ORDER BY seq LIMIT 1', firstSeqAt(at));
@@ -56,11 +58,14 @@ export function stats(visible: Visible, peers: Peer[], zone: string): Stats {
     const end = parseTime(month, zone, 'end');
     const values = [addresses, first.seq, lastSeqAt(end), since, until, Date.now()];
     for (const row of db.all<Tally & { chat: number }>(`SELECT chat, ${TALLY} ${from} GROUP BY chat`, ...values)) {
-      add(chats, visible.store.peers.of(row.chat), row);
+      add(byAddress, row.chat, row);
       add(months, month, row);
     }
+    await nextTurn();
     first = firstFrom(end + 1);
   }
+  const chats = new Map<Peer, Tally>();
+  for (const [address, tally] of byAddress) add(chats, visible.store.peers.of(address), tally);
   const sum = (field: 'messages' | 'mediaBytes') =>
     [...chats.values()].reduce((total, tally) => total + tally[field], 0);
   return {

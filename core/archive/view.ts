@@ -212,14 +212,6 @@ export class ArchiveView {
       .filter(({ chats }) => chats.length > 0 || !this.#visible.scope.chats);
   }
 
-  /** Names that hold what was typed so far, latest chat first. */
-  complete(prefix: string, limit = 20): string[] {
-    const visible = this.#visible;
-    const matches = named(visible, prefix);
-    const found = [...visible.listed(), ...visible.peers().filter(({ state }) => state.savedName)].filter(matches);
-    return take(new Set(found.map(nameOf)), limit);
-  }
-
   inbox(query: InboxQuery): Inbox {
     return inbox(this.#renderer, query);
   }
@@ -229,7 +221,7 @@ export class ArchiveView {
     return coverageOf(this.#renderer, chat === undefined ? 'all' : this.#peer(chat), since);
   }
 
-  stats(chat?: ChatRef): Stats {
+  stats(chat?: ChatRef): Promise<Stats> {
     return stats(this.#visible, chat === undefined ? this.#visible.peers() : this.#peers([chat]), this.zone);
   }
 

@@ -126,9 +126,9 @@ const stats = defineOperation({
   toolset: 'archive',
   kind: 'read',
   input: { chat: fields.chat.optional(), limit: fields.limit(20), cursor: fields.cursor },
-  handler({ chat, limit, cursor }, context) {
+  async handler({ chat, limit, cursor }, context) {
     const { archive, zone } = context;
-    const { chats, months, ...totals } = archive.stats(chat ? archive.chat(chat) : undefined);
+    const { chats, months, ...totals } = await archive.stats(chat ? archive.chat(chat) : undefined);
     const byMonth = months.map(({ firstAt: _first, lastAt: _last, ...month }) => month);
     const [start = 0] = positionOf(cursor);
     const listed = chats.slice(start, start + limit + 1).map(({ firstAt, lastAt, ...tally }, index) => ({

@@ -22,15 +22,16 @@ if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Obj
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 const rows: Row[] = [];
 for (const name of names) rows.push(...(await PARTS[name]!()));
-printTable(
-  ['What', 'Ours', 'Baseline', 'Result', 'Target', ''],
-  rows.map(({ what, ours, baseline, result, target, met }) => [
-    what,
-    ours,
-    baseline,
-    result,
-    target,
-    met ? 'met' : 'missed',
-  ]),
-);
+if (rows.length > 0)
+  printTable(
+    ['What', 'Ours', 'Baseline', 'Result', 'Target', ''],
+    rows.map(({ what, ours, baseline, result, target, met }) => [
+      what,
+      ours,
+      baseline,
+      result,
+      target,
+      met ? 'met' : 'missed',
+    ]),
+  );
 process.exit();

@@ -17,6 +17,15 @@ const GRANT = 'bench';
 const READ_TURNS = 5;
 /** Each would end the link that the rest need, or waits for the phone by design. */
 const LEFT_OUT = new Set(['unlink', 'pairing_code', 'restart_connection', 'fetch_history']);
+/** These leave work behind that would be counted against whatever came next. */
+const ERASING = new Set(['clear_chat', 'delete_chat']);
+/** Inputs that only an earlier call's result can give. */
+const FROM_EARLIER: Record<string, (results: Record<string, any>) => object> = {
+  get_send_status: ({ send_message }) => ({ message_id: send_message.messageId }),
+  cancel_draft: ({ create_draft }) => ({ draft_id: create_draft.draftId }),
+  cancel_scheduled: ({ schedule_message }) => ({ message_id: schedule_message.messageId }),
+  link_community_group: ({ create_community }) => ({ community: create_community.jid }),
+};
 type Call = (operation: string, input: object) => Promise<any>;
 
 /** Each way in, as a function that gives the result or the failure. */
@@ -63,6 +72,10 @@ async function fixtureFor(rig: Rig, data: Corpus, index: number, members: number
   const phone = `+1202555015${index}`;
   for (const each of [chat, phone]) sandbox.addContact({ phone: each });
   const group = sandbox.addGroup({ subject: `Crowd ${index}`, members: [chat, ...crowd] }).jid;
+  sandbox.addContact({ phone: chat, business: { description: 'Shop', products: [] } });
+  for (const each of sandbox.state.groups.values())
+    if (each.inviteCode === SAMPLE_INVITE_CODE) each.inviteCode = each.jid;
+  sandbox.addGroup({ subject: `Invited ${index}`, members: [phone], joined: false, inviteCode: SAMPLE_INVITE_CODE });
   const channel = sandbox.addChannel({ name: `Channel ${index}`, role: 'OWNER' }).jid;
   await sandbox.incoming({ from: chat, group, text: 'hello' });
   await sandbox.requestToJoin(group, phone);
@@ -75,18 +88,12 @@ async function fixtureFor(rig: Rig, data: Corpus, index: number, members: number
   return { chat, group, channel, messageId, ownMessageId, mediaMessageId, phone, file: join(rig.root, 'picture.jpg') };
 }
 
-/** Milliseconds by operation and interface. A call that was refused has none. */
+/** Milliseconds by operation and interface. A call that was refused has its code instead. */
 async function timeAccount(size: number, contacts: number, members: number) {
   const cleanUps: (() => unknown)[] = [];
   const data = corpus(size, 2 + (Date.now() % 1000));
   const speech = await startSpeechServer({ after: (cleanUp) => cleanUps.push(cleanUp) });
   const rig = await Rig.linked({ history: [] });
-  rig.sandbox.addGroup({
-    subject: 'Invited',
-    members: ['+12025550101'],
-    joined: false,
-    inviteCode: SAMPLE_INVITE_CODE,
-  });
   await rig.call('set_grant', {
     name: GRANT,
     send: 'allow',
@@ -113,21 +120,32 @@ async function timeAccount(size: number, contacts: number, members: number) {
   archive.close();
   await rig.daemon({ env: { NODE_OPTIONS: '' } });
 
-  const times = new Map<string, Record<string, number | undefined>>();
+  const times = new Map<string, Record<string, number | string>>();
+  const last: (() => Promise<void>)[] = [];
   for (const [index, [name, call]] of Object.entries(await interfaces(rig, cleanUps)).entries()) {
     const fixture = await fixtureFor(rig, data, index, members);
-    await call('status', {});
-    for (const [operation, input] of Object.entries(everyCall(fixture))) {
+    const results: Record<string, any> = { status: await call('status', {}) };
+    const time = async (operation: string, input: object, turns: number) => {
+      const runs = [];
+      for (let turn = 0; turn < turns; turn++)
+        runs.push(await timed(async () => (results[operation] = await call(operation, input))));
+      times.set(operation, { ...times.get(operation), [name]: results[operation].code ?? median(runs) });
+      await rig.settled();
+    };
+    const { get_send_status: _later, ...calls } = everyCall(fixture);
+    for (const [operation, input] of [...Object.entries(calls), ['get_send_status', {}] as const]) {
       const entry = manifest.find((each) => each.name === operation)!;
       if (LEFT_OUT.has(operation) || !(entry.channels?.includes('baileys') ?? true)) continue;
-      const runs = [];
-      let result: any;
-      for (let turn = 0; turn < (entry.kind === 'read' ? READ_TURNS : 1); turn++)
-        runs.push(await timed(async () => (result = await call(operation, input))));
-      times.set(operation, { ...times.get(operation), [name]: result.code ? undefined : median(runs) });
-      await rig.settled();
+      if (ERASING.has(operation)) last.push(() => time(operation, input, 1));
+      else
+        await time(
+          operation,
+          { ...input, ...FROM_EARLIER[operation]?.(results) },
+          entry.kind === 'read' ? READ_TURNS : 1,
+        );
     }
   }
+  for (const step of last) await step();
   for (const cleanUp of cleanUps) await cleanUp();
   await rig.stop();
   return times;
@@ -138,8 +156,8 @@ export async function everyOperation(largeSize = 1_000_000): Promise<[]> {
   const small = await timeAccount(10_000, 200, 10);
   const large = await timeAccount(largeSize, 10_000, 1000);
   const names = Object.keys(large.get('status')!);
-  const shown = (ms?: number) => (ms === undefined ? '–' : round(ms));
-  const typical = (operation: string) => median(Object.values(large.get(operation)!).map((ms) => ms ?? 0));
+  const shown = (ms?: number | string) => (typeof ms === 'number' ? round(ms) : ms);
+  const typical = (operation: string) => median(Object.values(large.get(operation)!).map((ms) => Number(ms) || 0));
   console.log('Milliseconds on the small / large account:\n');
   printTable(
     ['Operation', ...names],

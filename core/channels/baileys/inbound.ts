@@ -13,6 +13,7 @@ import type { Update } from '../../archive/updates.ts';
 import type { ChannelHost } from '../channel.ts';
 import { updatesFromEvent, updatesFromMessage, updatesFromReceipt, updatesFromSyncAction } from './content/index.ts';
 import type { Self } from './live.ts';
+import { inTurns } from './turns.ts';
 import type { WriteAhead } from './write-ahead.ts';
 
 /** An empty message, padded as on the wire. */
@@ -39,11 +40,16 @@ export class Inbound {
       logger,
       lookUpLids,
     );
-    const decryptDirect = repository.decryptMessage.bind(repository);
-    const decryptGroup = repository.decryptGroupMessage.bind(repository);
+    const stock = { ...repository };
     const storeMappings = repository.lidMapping.storeLIDPNMappings.bind(repository.lidMapping);
-    repository.decryptMessage = (options) => this.#journalled(options.ciphertext, decryptDirect(options));
-    repository.decryptGroupMessage = (options) => this.#journalled(options.msg, decryptGroup(options));
+    // Apart, so that a send to a large group holds up no incoming message.
+    const [receiving, sending] = [inTurns(), inTurns()];
+    repository.decryptMessage = (options) =>
+      receiving(() => this.#journalled(options.ciphertext, stock.decryptMessage(options)));
+    repository.decryptGroupMessage = (options) =>
+      receiving(() => this.#journalled(options.msg, stock.decryptGroupMessage(options)));
+    repository.injectE2ESession = (options) => sending(() => stock.injectE2ESession(options));
+    repository.encryptMessage = (options) => sending(() => stock.encryptMessage(options));
     repository.lidMapping.storeLIDPNMappings = (pairs) => {
       this.#learnAliases(pairs);
       return storeMappings(pairs);
