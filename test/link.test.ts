@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { existsSync, readFileSync, statSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { test, type TestContext } from 'node:test';
 import { accountPaths } from '../core/data-directory.ts';
@@ -137,6 +140,10 @@ test('each disconnect gets its own reaction, and only a logout erases keys', asy
   assert.match((await rig.call('list_chats')).stale.asOf, /^20\d\d-/);
   await comesBack(() => (sandbox.faults.upgradeStatus = undefined));
 
+  // A new owner's first conflict may be with its predecessor.
+  await rig.release();
+  await inState(rig, 'online');
+  await comesBack(() => sandbox.disconnect(440));
   for (const code of [403, 411, 440]) {
     sandbox.disconnect(code);
     const status = await eventually(async () => ((now) => now.halted && now)(await rig.call('status')));
@@ -172,6 +179,29 @@ test('a logout gives a fresh QR and keeps history, which another number never sh
   sandbox.setAccount('+12025550100', { history: [] });
   await rig.pair();
   assert.deepEqual(await texts(rig), ['old 0', 'old 1', 'old 2']);
+});
+
+test('with a proxy, the connection, the version look-up and history all go through it', async (t) => {
+  const tunnelled: string[] = [];
+  const proxy = createServer().on('connect', ({ url = '' }, client, head) => {
+    const server = connect(Number(url.split(':')[1]), '127.0.0.1', () => {
+      client.write('HTTP/1.1 200 OK\r\n\r\n');
+      server.write(head);
+      client.on('data', (data) => tunnelled.push(...(/^GET \S+/.exec(String(data)) ?? [])));
+      client.pipe(server).pipe(client);
+    });
+    for (const socket of [client, server])
+      socket.on('error', () => {}).on('close', () => [client, server].forEach((each) => each.destroy()));
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => proxy.close());
+  const rig = await rigFor(t, 'linked', { config: { proxy: `http://127.0.0.1:${(proxy.address() as any).port}` } });
+  assert.equal((await texts(rig)).length, 3);
+  const paths = ['/sw.js', '/ws/chat', rig.sandbox.downloads.at(-1)!];
+  assert.deepEqual(
+    paths.filter((path) => !tunnelled.some((line) => line.startsWith(`GET ${path}`))),
+    [],
+  );
 });
 
 test('cut and corrupt history downloads are retried', async (t) => {

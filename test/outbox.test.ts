@@ -59,6 +59,18 @@ test('an unanswered send is unknown, is never repeated, and a later receipt sett
   rig.sandbox.autoReceipts = true;
 });
 
+test('a revoke whose answer was lost reaches the archive with its receipt', async () => {
+  const { messageId } = await send('taken back');
+  Object.assign(rig.sandbox, { autoReceipts: false }).faults.loseAcks = 1;
+  const deleting = rig.call('delete_message', { chat: ALICE, message_id: messageId });
+  const { id } = (await rig.sandbox.until(() => rig.sandbox.sent.find(({ message }) => message.protocolMessage)))!;
+  await eventually(async () => (await stateOf(id)) === 'unknown');
+  assert.equal(await archived('taken back'), 1);
+  await rig.sandbox.receipt({ id, type: 'delivered' });
+  assert.deepEqual([(await deleting).state, await archived('taken back')], ['delivered', 0]);
+  rig.sandbox.autoReceipts = true;
+});
+
 test("an agent's identical send returns the first result, and a script's goes out again", async () => {
   const [first, second] = await asAgent((call) =>
     Promise.all([1, 2].map(() => call('send_message', { to: ALICE, text: 'twice' }))),

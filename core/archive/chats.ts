@@ -52,6 +52,7 @@ export interface ChatFilter {
   kind?: ChatKind;
   unread?: boolean;
   archived?: boolean;
+  pinned?: true;
 }
 
 /** An item of a list, with the cursor that continues after it. */
@@ -146,6 +147,7 @@ export function* listChats(renderer: Renderer, filter: ChatFilter, after?: numbe
     if (filter.kind ? chat.kind !== filter.kind : jidOf(chat) === 'status@broadcast') continue;
     if (!matches(chat) || (filter.unread !== undefined && filter.unread !== hasUnread(visible, chat))) continue;
     if (filter.archived !== undefined && filter.archived !== Boolean(chat.state.archived)) continue;
+    if (filter.pinned && !chat.state.pinned) continue;
     const rank = visible.rank(chat);
     if (rank > afterRank || (rank === afterRank && chat.id <= afterId)) continue;
     yield { item: summaryOf(renderer, chat), cursor: `${rank}.${chat.id}` };

@@ -10,7 +10,6 @@ import {
   listChats,
   listContacts,
   type Listed,
-  named,
   summaryOf,
 } from './chats.ts';
 import { type Coverage, coverageOf } from './coverage.ts';

@@ -84,8 +84,6 @@ export interface ChannelHost {
   log: Log;
   /** Only a daemon reads secrets, so that nothing depends on the environment of whoever won the election. */
   daemon: boolean;
-  /** The previous owner vanished, so WhatsApp may still count it as connected. */
-  tookOver: boolean;
   /** Whether an auth folder in the data directory is meant for this account. */
   adoptsFoundLinks: boolean;
   /** On the disk when it returns. */

@@ -49,7 +49,7 @@ const pinChat = defineOperation({
   input: { chat: fields.chat, pinned: z.boolean().default(true) },
   async handler({ pinned, ...input }, context) {
     const chat = context.archive.chat(input.chat, { exact: true });
-    const others = [...context.archive.chats()].filter(({ item }) => item.pinned && item.id !== chat.jid);
+    const others = [...context.archive.chats({ pinned: true })].filter(({ item }) => item.id !== chat.jid);
     if (pinned && others.length >= MAX_PINNED) {
       throw new WhatsAppError('limit_reached', `WhatsApp allows ${MAX_PINNED} pinned chats.`, 'Unpin one first.');
     }

@@ -1,3 +1,4 @@
+import { deserialize } from 'node:v8';
 import { digestOf } from '../access/effect.ts';
 import type { Erased } from '../archive/index.ts';
 import type { Update } from '../archive/updates.ts';
@@ -78,7 +79,10 @@ export class Outbox {
   prune(): void {
     const now = Date.now();
     this.#db.write(() => {
-      this.#db.run('UPDATE outbox SET wire = NULL WHERE sent_at < ? AND wire IS NOT NULL', now - WIRE_KEPT_MS);
+      this.#db.run(
+        'UPDATE outbox SET wire = NULL, on_acceptance = NULL WHERE sent_at < ? AND coalesce(wire, on_acceptance) IS NOT NULL',
+        now - WIRE_KEPT_MS,
+      );
       this.#db.run(
         "DELETE FROM outbox WHERE created_at < ?1 AND expires_at < ?1 AND state != 'queued'",
         now - ROWS_KEPT_MS,
@@ -182,9 +186,21 @@ export class Outbox {
 
   /** Inside the transaction that stores the receipt. */
   settle({ ids, state }: Extract<Update, { kind: 'delivery' }>): void {
-    const sql = `UPDATE outbox SET state = ?, reason = NULL WHERE message_id = ? AND state IN (${BEFORE[state]})`;
-    if (ids.filter((id) => this.#db.run(sql, state, id)).length > 0)
+    const sql = `UPDATE outbox SET state = ?, reason = NULL WHERE message_id = ? AND state IN (${BEFORE[state]})
+      RETURNING seq, wire, on_acceptance`;
+    for (const id of ids) {
+      const row = this.#db.get<{ seq: number; wire: Uint8Array | null; on_acceptance: Uint8Array | null }>(
+        sql,
+        state,
+        id,
+      );
+      if (!row) continue;
       this.#db.onCommit(() => this.#account.changes.notify());
+      if (!row.on_acceptance) continue;
+      this.#account.store(deserialize(row.on_acceptance) as Update[]);
+      // That erased every copy that concerns its target, and this one may yet be asked for again.
+      this.#db.run('UPDATE outbox SET wire = ?, on_acceptance = NULL WHERE seq = ?', row.wire, row.seq);
+    }
   }
 
   /** A send that had left turned out undeliverable. Its caller may be long gone, so an event tells of it. */

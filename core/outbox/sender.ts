@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { serialize } from 'node:v8';
 import { PROMPT_CALLER } from '../access/drafts.ts';
 import type { Update } from '../archive/updates.ts';
 import type { PreparedMessage, SendOutcome } from '../channels/channel.ts';
@@ -120,8 +121,8 @@ export class Sender {
           resolve();
         };
         prepared.transmit(committing).then(
-          (outcome) => this.#finish(row, prepared, outcome),
-          (error: unknown) => (left ? this.#finish(row, prepared, { state: 'unknown' }) : reject(error)),
+          (outcome) => this.#finish(row, outcome),
+          (error: unknown) => (left ? this.#finish(row, { state: 'unknown' }) : reject(error)),
         );
       });
     } catch (error) {
@@ -134,10 +135,13 @@ export class Sender {
   #commit(row: OutboxRow, { updates, wire }: PreparedMessage): void {
     const { archive, pacer } = this.#account;
     const sql =
-      "UPDATE outbox SET state = 'sending', content = NULL, wire = ?, sent_at = ? WHERE seq = ? AND state = 'queued'";
+      "UPDATE outbox SET state = 'sending', content = NULL, wire = ?, on_acceptance = ?, sent_at = ? WHERE seq = ? AND state = 'queued'";
+    // An edit, revoke or reaction shows in the archive only once WhatsApp has taken it.
+    const later = updates.filter(({ kind }) => kind !== 'message');
+    const onAcceptance = later.length > 0 ? serialize(later) : null;
     archive.db.writeDurably(() => {
       // It may have been cancelled while it was being built.
-      if (this.#stopped || archive.db.run(sql, wire ?? null, Date.now(), row.seq) === 0) {
+      if (this.#stopped || archive.db.run(sql, wire ?? null, onAcceptance, Date.now(), row.seq) === 0) {
         throw Object.assign(new Error('The send was withdrawn'), { code: 'withdrawn' });
       }
       this.#account.store(
@@ -148,11 +152,11 @@ export class Sender {
     this.#inFlight++;
   }
 
-  #finish(row: OutboxRow, prepared: PreparedMessage, outcome: SendOutcome): void {
+  #finish(row: OutboxRow, outcome: SendOutcome): void {
     const { archive, changes, staging, log } = this.#account;
     this.#inFlight--;
     try {
-      archive.db.write(() => this.#record(row, prepared, outcome));
+      archive.db.write(() => this.#record(row, outcome));
       staging.sweep();
     } catch (error) {
       // The row stays `sending`, which reads as unknown from the next start on.
@@ -161,29 +165,17 @@ export class Sender {
     changes.notify();
   }
 
-  #record({ seq, chat, message_id: id }: OutboxRow, { updates, wire }: PreparedMessage, outcome: SendOutcome): void {
+  #record({ seq, chat, message_id: id }: OutboxRow, outcome: SendOutcome): void {
     const { archive } = this.#account;
-    const { db } = archive;
     if (outcome.state === 'accepted') {
       const accepted: Update = { kind: 'delivery', chat, ids: [id], state: 'accepted', by: chat, at: Date.now() };
-      // An edit, revoke or reaction shows in the archive only once WhatsApp has taken it.
-      const others = updates.filter(({ kind }) => kind !== 'message');
-      this.#account.store([...others, accepted], { durably: false });
-      // That erased every copy that concerns its target, and this one may yet be asked for again.
-      if (others.length > 0) db.run('UPDATE outbox SET wire = ? WHERE seq = ? AND amends', wire ?? null, seq);
-      return;
+      return this.#account.store([accepted], { durably: false });
     }
     const reason = outcome.state === 'failed' ? outcome.reason : 'WhatsApp did not answer';
-    if (
-      db.run(
-        "UPDATE outbox SET state = ?, reason = ? WHERE seq = ? AND state = 'sending'",
-        outcome.state,
-        reason,
-        seq,
-      ) === 0
-    )
-      return;
-    if (outcome.state === 'failed') archive.forget(chat, id);
+    const sql = "UPDATE outbox SET state = ?, reason = ? WHERE seq = ? AND state = 'sending'";
+    if (archive.db.run(sql, outcome.state, reason, seq) === 0 || outcome.state !== 'failed') return;
+    archive.db.run('UPDATE outbox SET wire = NULL, on_acceptance = NULL WHERE seq = ?', seq);
+    archive.forget(chat, id);
   }
 }
 

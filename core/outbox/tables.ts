@@ -11,6 +11,8 @@ CREATE TABLE outbox (
   target_id TEXT,
   amends INTEGER NOT NULL,
   wire BLOB,
+  -- What the archive learns once WhatsApp is known to have taken it, such as an edit.
+  on_acceptance BLOB,
   state TEXT NOT NULL,
   reason TEXT,
   first_contact INTEGER NOT NULL,

@@ -251,14 +251,13 @@ export class Account {
   }
 
   #channelHost(): ChannelHost {
-    const { dataDir, seat } = this.#owner;
+    const { dataDir } = this.#owner;
     return {
       dataDir,
       paths: this.paths,
       settings: this.settings,
       log: this.log,
       daemon: this.#owner.daemon,
-      tookOver: seat.tookOver,
       adoptsFoundLinks: this.name === DEFAULT_ACCOUNT,
       store: (updates) => this.store(updates),
       storeHistory: async (updates) => {

@@ -33,8 +33,6 @@ interface Holder {
 /** What the winner of an election holds. */
 export interface Seat extends Fence {
   leaseMs: number;
-  /** The predecessor vanished without stepping down. */
-  tookOver: boolean;
   /** Called once when a later owner is found. */
   onLost?: () => void;
   pidOf(epoch: number): number | undefined;
@@ -105,7 +103,6 @@ function takeSeat(dataDir: string, db: Database, previous: number, leaseMs: numb
   const seat: Seat = {
     epoch,
     leaseMs,
-    tookOver: existsSync(`${leaseFile(dataDir, previous)}.lock`),
     assertHeld() {
       if (latestEpoch() !== epoch) lose();
       if (lost) throw deposed();

@@ -50,7 +50,7 @@ export class BaileysChannel implements Channel {
   #trouble: { hint: string; halted: boolean } | undefined;
   #attempts = 0;
   #connectedAt = 0;
-  #retryConflictUntil: number;
+  #retryConflictUntil = Date.now() + TAKEOVER_WINDOW_MS;
   #bootstrap: 'needed' | 'running' | 'done' = 'needed';
   #timer: NodeJS.Timeout | undefined;
   #stopped = false;
@@ -62,7 +62,6 @@ export class BaileysChannel implements Channel {
     this.#history = new HistoryQueue(this.store, host, network);
     this.#journal = new Journal(this.store, host, this.#history);
     this.#creds = this.store.linkedCreds();
-    this.#retryConflictUntil = host.tookOver ? Date.now() + TAKEOVER_WINDOW_MS : 0;
   }
 
   static async open(host: ChannelHost): Promise<BaileysChannel> {

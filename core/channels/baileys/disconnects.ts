@@ -6,7 +6,7 @@ export interface Circumstances {
   linked: boolean;
   /** A QR was shown on this connection. */
   pairing: boolean;
-  /** The connection of an owner that just vanished may be the other side of a conflict. */
+  /** Just after a handover, the other side of a conflict may be the last owner's connection. */
   mayRetryConflict: boolean;
 }
 
