@@ -4,6 +4,7 @@ import { resolveDataDir } from '../core/data-directory.ts';
 import { openClient } from '../core/fleet/client.ts';
 import { agentOptions } from '../core/front-end/settings.ts';
 import type { InputOf, OperationName, OutputOf } from '../core/operations/catalogue.ts';
+import { MAX_TIMER_MS } from '../core/waiting.ts';
 
 interface GlobalOptions {
   dataDir?: string;
@@ -42,5 +43,5 @@ export function callOwner<Name extends OperationName>(
 
 /** Keeps the process running until it is signalled. */
 export function stayAlive(): void {
-  setInterval(() => {}, 2 ** 30);
+  setInterval(() => {}, MAX_TIMER_MS);
 }

@@ -140,3 +140,14 @@ test('unlink needs a yes, and then a send exits 5', async () => {
   await eventually(() => !rig.sandbox.linked);
   assert.equal((await rig.cli(['send', ALICE, 'late'])).code, 5);
 });
+
+test('forward passes a message on by its id', async () => {
+  const forwarding = await Rig.linked();
+  try {
+    const [{ id, chatName }] = (await forwarding.cli(['search', 'invoice', '--json'])).json.results;
+    assert.match((await forwarding.cli(['forward', chatName, id, 'Mum'])).stdout, /^Sent to \+12025550103/);
+    assert.match(String(await forwarding.sandbox.download(forwarding.sandbox.sent[0]!)), /^%PDF/);
+  } finally {
+    await forwarding.stop();
+  }
+});

@@ -122,6 +122,8 @@ async function approve(
     show(command, { count: drafts.length, drafts }, () =>
       drafts.forEach(({ draftId, description }) => printLine(`${draftId}: ${description}\n`)),
     );
+    if (id === undefined && drafts.length > 0)
+      hint('`whatsapp-mcp approve ID --yes` sends one, and `--discard` drops it.');
     if (id !== undefined)
       throw new WhatsAppError(
         'approval_required',

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Coverage } from '../../core/archive/coverage.ts';
 import { WhatsAppError } from '../../core/errors.ts';
 import { MEDIA_TYPES } from '../../core/outbox/content.ts';
-import { send } from '../everyday/send.ts';
+import { forward, send } from '../everyday/send.ts';
 import { addressOf, printInbox, printMessage, shortTime } from '../everyday/transcript.ts';
 import { repeated } from '../option-values.ts';
 import { confirm, examples, hint, oneLine, printLine, printTable, show, wantsJson } from '../output.ts';
@@ -141,6 +141,16 @@ export function addEverydayCommands(program: Command): void {
       examples('send "Alice Example" "On my way"', 'send me < notes.txt', 'send +12025550101 "The plan" -f plan.pdf'),
     )
     .action(send);
+
+  program
+    .command('forward')
+    .description('forward a message or its file to another chat')
+    .argument('<chat>', 'where it is')
+    .argument('<id>', 'as `search --ids` and `read --ids` show it')
+    .argument('<to>', CHAT)
+    .option('--request-id <key>', 'a key of your own: a second run with it sends nothing')
+    .addHelpText('after', examples('search invoice --ids', 'forward "Placeholder Plumbing" 3A000000000000000013 me'))
+    .action(forward);
 
   program
     .command('unlink')

@@ -14,18 +14,16 @@ interface SendOptions {
   requestId?: string;
 }
 
+type SendResult = SendReport & { more?: Partial<SendReport>[] };
+
 export async function send(to: string, typed: string | undefined, options: SendOptions, command: Command) {
   const { file: [path, ...others] = [], type, replyTo, requestId } = options;
   if (type && path === undefined) throw new WhatsAppError('bad_input', '--type is for files.', 'Add --file PATH.');
   const text = typed === '-' || (typed === undefined && path === undefined) ? await readPipedText() : typed;
   const common = { to, reply_to: replyTo, request_id: requestId };
 
-  // An interrupted send is withdrawn if it has not left, and the exit code says which it was.
-  const interruption = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort());
-  const { signal } = interruption;
-
-  const result: SendReport & { more?: Partial<SendReport>[] } =
+  const signal = interruption();
+  const result: SendResult =
     path === undefined
       ? await callOwner(command, 'send_message', { ...common, text: text ?? '' }, { signal })
       : await callOwner(
@@ -34,6 +32,22 @@ export async function send(to: string, typed: string | undefined, options: SendO
           { ...common, path, more_paths: others, caption: text, type },
           { signal },
         );
+  showSent(command, result);
+}
+
+export async function forward(chat: string, id: string, to: string, { requestId }: SendOptions, command: Command) {
+  const input = { chat, message_id: id, to, request_id: requestId };
+  showSent(command, await callOwner(command, 'forward_message', input, { signal: interruption() }));
+}
+
+/** An interrupted send is withdrawn if it has not left, and the exit code says which it was. */
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => controller.abort());
+  return controller.signal;
+}
+
+function showSent(command: Command, result: SendResult): void {
   show(command, result, () => {
     for (const report of [result, ...(result.more ?? [])]) {
       printLine(`${outcomeOf(report)} ${addressOf(result.chat)} (${report.messageId}).`);

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { Update } from '../archive/updates.ts';
 import { requestIdReused, WhatsAppError } from '../errors.ts';
 import type { Account } from '../owner/account.ts';
 import { formatTime } from '../time.ts';
@@ -156,8 +157,22 @@ export class Drafts {
   }
 
   /** Prompts never enter the archive, so no agent can read, quote, edit, delete or react to one. */
-  isPrompt(messageId: string): boolean {
-    return this.#db.get('SELECT 1 FROM drafts WHERE prompt_id = ?', messageId) !== undefined;
+  *withoutPrompts(updates: Iterable<Update>): Iterable<Update> {
+    const { archive } = this.#account;
+    const ownChat = archive.aliasesOf(archive.self?.phoneJid ?? '');
+    const isPrompt = (id: string) => this.#db.get('SELECT 1 FROM drafts WHERE prompt_id = ?', id) !== undefined;
+    for (const update of updates) {
+      if ('target' in update && isPrompt(update.target)) continue;
+      if (update.kind !== 'message') {
+        yield update;
+        continue;
+      }
+      const { chat, id, fromMe, quote } = update.message;
+      if (fromMe && ownChat.includes(chat) && isPrompt(id)) continue;
+      yield fromMe && quote && isPrompt(quote.id)
+        ? { ...update, message: { ...update.message, quote: undefined } }
+        : update;
+    }
   }
 
   phoneReacted(messageId: string, emoji: string): void {

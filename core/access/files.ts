@@ -8,7 +8,7 @@ import type { Grant } from './grant.ts';
 const real = (path: string) => realpath(path).catch(() => resolve(path));
 const isHidden = (path: string) => path.split(sep).some((part) => part.startsWith('.'));
 
-export function isWithin(path: string, folder: string): boolean {
+function isWithin(path: string, folder: string): boolean {
   const rest = relative(folder, path);
   return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
 }

@@ -11,7 +11,7 @@ import { DEFAULT_GRANT, type Grant, permits, type Policy, stricter } from './gra
 
 const ANSWER_WAIT_MS = 30_000;
 
-export function callerOf({ client }: Request): string {
+function callerOf({ client }: Request): string {
   return client.agent ? `agent:${client.agent.grant ?? DEFAULT_GRANT}` : 'owner';
 }
 

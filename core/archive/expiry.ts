@@ -1,4 +1,5 @@
 import { DAY_MS } from '../time.ts';
+import { MAX_TIMER_MS } from '../waiting.ts';
 import { flag } from './amendments.ts';
 import type { Batch } from './batch.ts';
 import { erase, eraseUnwanted, ROWS_A_TURN } from './erasure.ts';
@@ -43,8 +44,6 @@ export function sweep(batch: Batch): void {
   );
 }
 
-const LONGEST_SLEEP_MS = 2 ** 31 - 1;
-
 /** One timer, set for the earliest time asked of it. It never keeps the process alive. */
 export class Alarm {
   readonly #ring: () => void;
@@ -59,7 +58,7 @@ export class Alarm {
     if (time >= this.#due) return;
     this.cancel();
     this.#due = time;
-    const wait = Math.min(Math.max(0, time - Date.now()), LONGEST_SLEEP_MS);
+    const wait = Math.min(Math.max(0, time - Date.now()), MAX_TIMER_MS);
     this.#timer = setTimeout(() => {
       this.cancel();
       this.#ring();

@@ -5,13 +5,12 @@ import type { Update } from '../archive/updates.ts';
 import { WhatsAppError } from '../errors.ts';
 import type { Account } from '../owner/account.ts';
 import type { SqlValue } from '../storage/database.ts';
-import { formatTime } from '../time.ts';
+import { DAY_MS, formatTime } from '../time.ts';
 import type { OutgoingContent } from './content.ts';
 import type { SendReport, SendState } from './send-report.ts';
 
 const SAME_TEXT_MS = 30_000;
 const MAX_QUEUED = 2000;
-const DAY_MS = 86_400_000;
 /** How long a recipient can ask for a message again, and how long a request id is remembered. */
 const WIRE_KEPT_MS = 14 * DAY_MS;
 const ROWS_KEPT_MS = 90 * DAY_MS;

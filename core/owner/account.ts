@@ -6,10 +6,10 @@ import type { Rates } from '../access/rates.ts';
 import { Archive, type StoredMessage } from '../archive/index.ts';
 import { MediaCache } from '../archive/media-cache.ts';
 import type { Update } from '../archive/updates.ts';
-import type { Channel, ChannelHost } from '../channels/channel.ts';
+import type { Channel } from '../channels/channel.ts';
 import { CLOUD_PACING } from '../channels/cloud/settings.ts';
 import { openChannel } from '../channels/open.ts';
-import { type AccountPaths, accountPaths, DEFAULT_ACCOUNT, makePrivateDirectory } from '../data-directory.ts';
+import { type AccountPaths, accountPaths, makePrivateDirectory } from '../data-directory.ts';
 import { asWhatsAppError, codeOf, isStorageFailure, notConnected, notLinked, WhatsAppError } from '../errors.ts';
 import type { Log } from '../log.ts';
 import { ChangeLog } from '../outbox/changes.ts';
@@ -21,8 +21,8 @@ import type { Settings } from '../settings.ts';
 import { eraseImportedFiles, importedPath } from '../transfer/files.ts';
 import { Changes } from '../waiting.ts';
 import { Webhooks } from '../webhooks/webhooks.ts';
+import { channelHostOf } from './channel-host.ts';
 import { LinkWatcher } from './link-watcher.ts';
-import { hasShelvedArchive, switchArchive } from './numbers.ts';
 import type { Owner } from './owner.ts';
 import { startServices } from './services.ts';
 
@@ -87,7 +87,7 @@ export class Account {
   static async open(owner: Owner, name: string, settings: Settings): Promise<Account> {
     const account = new Account(owner, name, settings);
     try {
-      account.channel = await openChannel(account.#channelHost());
+      account.channel = await openChannel(channelHostOf(account, owner));
       account.archive.unseal = account.channel.unseal;
       account.#claim();
       return account;
@@ -122,7 +122,7 @@ export class Account {
     if (updates.length === 0) return;
     const { db } = this.archive;
     const work = () => {
-      this.archive.apply(updates.filter((update) => !this.#concernsPrompt(update)));
+      this.archive.apply(this.drafts.withoutPrompts(updates));
       for (const update of updates) if (update.kind === 'delivery') this.outbox.settle(update);
     };
     if (durably) db.writeDurably(work);
@@ -240,69 +240,6 @@ export class Account {
     this.webhooks.start();
     this.#stopServices = startServices(this, this.#owner);
     this.changes.notify();
-  }
-
-  #concernsPrompt(update: Update): boolean {
-    const id =
-      update.kind === 'message' ? update.message.fromMe && update.message.id : 'target' in update && update.target;
-    if (update.kind === 'message' && update.message.quote && this.drafts.isPrompt(update.message.quote.id))
-      delete update.message.quote;
-    return Boolean(id) && this.drafts.isPrompt(String(id));
-  }
-
-  #channelHost(): ChannelHost {
-    const { dataDir } = this.#owner;
-    return {
-      dataDir,
-      paths: this.paths,
-      settings: this.settings,
-      log: this.log,
-      daemon: this.#owner.daemon,
-      adoptsFoundLinks: this.name === DEFAULT_ACCOUNT,
-      store: (updates) => this.store(updates),
-      storeHistory: async (updates) => {
-        await this.archive.applyInSlices(this.#withoutPrompts(updates));
-        // Synced before the channel forgets this part. A commit only syncs if it writes something.
-        this.archive.db.writeDurably(() => this.archive.db.run('UPDATE fence SET epoch = epoch'));
-      },
-      identify: (self) => {
-        const known = this.archive.self?.phoneJid;
-        if (known ? known === self.phoneJid : !hasShelvedArchive(this.paths, self.phoneJid)) {
-          this.store([{ kind: 'self', ...self }], { durably: false });
-          return true;
-        }
-        void this.#owner.accounts
-          .reopen(this.name, () => switchArchive(this.paths, known, self.phoneJid))
-          .catch(() => {});
-        return false;
-      },
-      sentMessage: (chat, id) => this.outbox.wireFor(chat, id),
-      sendFailed: (id, reason) => this.outbox.fail(id, reason),
-      phoneReacted: (messageId, emoji) => {
-        try {
-          this.drafts.phoneReacted(messageId, emoji);
-        } catch (error) {
-          if (isStorageFailure(error)) throw error;
-          this.log.warn(`an approval from the phone was not carried out (${asWhatsAppError(error).code})`);
-        }
-      },
-      presence: (presence) => this.link.notePresence(presence),
-      changed: () => {
-        if (this.closed) return;
-        this.link.update();
-        this.sender.wake();
-        this.changes.notify();
-        this.#owner.statusChanged();
-      },
-    };
-  }
-
-  *#withoutPrompts(updates: Iterable<Update>): Iterable<Update> {
-    const ownChat = this.archive.aliasesOf(this.archive.self?.phoneJid ?? '');
-    for (const update of updates) {
-      if (update.kind !== 'message' || !ownChat.includes(update.message.chat) || !this.#concernsPrompt(update))
-        yield update;
-    }
   }
 }
 

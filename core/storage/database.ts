@@ -91,6 +91,11 @@ export class Database {
     }
   }
 
+  /** Makes every earlier write safe from a power cut. SQLite syncs only a commit that has touched a page. */
+  sync(): void {
+    this.writeDurably(() => this.exec('UPDATE fence SET epoch = -epoch; UPDATE fence SET epoch = -epoch'));
+  }
+
   /** Inside `write`: runs once the outermost transaction has committed. */
   onCommit(hook: () => void): void {
     this.#outcomeHooks?.committed.push(hook);

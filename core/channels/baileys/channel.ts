@@ -1,16 +1,12 @@
 import {
   ALL_WA_PATCH_NAMES,
   type AuthenticationCreds,
-  type CacheStore,
-  DEFAULT_CONNECTION_CONFIG,
-  fetchLatestWaWebVersion,
   generateMessageIDV2,
   initAuthCreds,
   jidDecode,
   proto,
   type SignalDataSet,
 } from '@whiskeysockets/baileys';
-import { LRUCache } from 'lru-cache';
 import { asWhatsAppError, codeOf, notConnected } from '../../errors.ts';
 import type { Fence } from '../../storage/database.ts';
 import { backOff } from '../../waiting.ts';
@@ -25,9 +21,10 @@ import { Journal } from './journal.ts';
 import type { Live } from './live.ts';
 import { Network } from './network.ts';
 import { answerOf } from './refusals.ts';
+import { retryCountCache } from './retry-counts.ts';
 import { SessionStore } from './session-store.ts';
+import { currentVersion } from './version.ts';
 
-const VERSION_MAX_AGE_MS = 86_400_000;
 /** A connection that lasted this long resets the back-off. */
 const STABLE_MS = 2000;
 const TAKEOVER_WINDOW_MS = 30_000;
@@ -259,7 +256,8 @@ export class BaileysChannel implements Channel {
     if (this.#stopped) return;
     const timer = (this.#timer = setTimeout(async () => {
       try {
-        const version = await this.#version(refreshVersion);
+        const version =
+          this.#host.settings.version ?? (await currentVersion(this.store, this.#network, refreshVersion));
         if (this.#timer === timer) this.#connect(version);
       } catch (error) {
         this.#storageFailed(error);
@@ -355,28 +353,4 @@ export class BaileysChannel implements Channel {
     this.#retry(message);
     this.#host.changed();
   }
-
-  async #version(refresh: boolean): Promise<[number, number, number]> {
-    const known = this.store.note('version');
-    if (this.#host.settings.version) return this.#host.settings.version;
-    if (known && !refresh && Date.now() - known.fetchedAt < VERSION_MAX_AGE_MS) return known.version;
-    const { version, isLatest } = await fetchLatestWaWebVersion({
-      ...this.#network.socketConfig.options,
-      signal: AbortSignal.timeout(3000),
-    });
-    if (!isLatest) return known?.version ?? DEFAULT_CONNECTION_CONFIG.version;
-    if (!this.#stopped) this.store.setNote('version', { version, fetchedAt: Date.now() });
-    return version;
-  }
-}
-
-/** Outlives each socket, so that reconnecting does not reset how often a message was asked for again. */
-function retryCountCache(): CacheStore {
-  const counts = new LRUCache<string, object>({ max: 10_000, ttl: 3_600_000 });
-  return {
-    get: <T>(key: string) => counts.get(key) as T,
-    set: (key, value) => void counts.set(key, value as object),
-    del: (key) => void counts.delete(key),
-    flushAll: () => counts.clear(),
-  };
 }
