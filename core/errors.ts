@@ -110,3 +110,8 @@ export function requestIdReused(): WhatsAppError {
     'Nothing was sent. Use a new one.',
   );
 }
+
+export function ownerUnreachable(pid: number | undefined): WhatsAppError {
+  const reason = `The process that holds the connection (${pid ?? 'unknown pid'}) does not answer.`;
+  return new WhatsAppError('owner_unreachable', reason, 'End it, or run `whatsapp-mcp doctor`.');
+}

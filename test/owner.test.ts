@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync, readFileSync, statSync, writeFileSync, writeSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, afterEach, before, test } from 'node:test';
 import { WebSocket, WebSocketServer } from 'ws';
@@ -97,6 +97,12 @@ test('a front end yields to the daemon, which ends cleanly', async () => {
   assert.deepEqual((await rig.cli(['status', '--json'])).json.owner, { pid: daemon.child.pid, daemon: true });
   assert.equal(await end(daemon), 0);
   assert.equal((await rig.call('status')).owner.pid, process.pid);
+});
+
+test('an owner whose daemon.json is deleted writes it again', async () => {
+  await rig.call('status');
+  rmSync(join(rig.dataDir, 'daemon.json'));
+  assert.equal((await rig.cli(['status', '--json'])).json.owner.pid, process.pid);
 });
 
 test('on Ctrl-Z the owner steps down first', { skip: process.platform === 'win32' }, async () => {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { homedir, tmpdir } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentOptions } from '../access/grant.ts';
-import { asWhatsAppError, WhatsAppError } from '../errors.ts';
+import { asWhatsAppError, ownerUnreachable, WhatsAppError } from '../errors.ts';
 import type { InputOf, OperationName, OutputOf } from '../operations/catalogue.ts';
 import type { Contender } from './contender.ts';
 import type { Line } from './dial.ts';
@@ -133,13 +133,7 @@ export class BridgeClient {
       if (line) return line;
       if (!contend)
         throw new WhatsAppError('no_owner', 'No process holds the connection.', 'Start `whatsapp-mcp daemon`.');
-      if (Date.now() > deadline) {
-        throw new WhatsAppError(
-          'owner_unreachable',
-          `The process that holds the connection (${address?.pid ?? 'unknown pid'}) does not answer.`,
-          'End it, or run `whatsapp-mcp doctor`.',
-        );
-      }
+      if (Date.now() > deadline) throw ownerUnreachable(address?.pid);
       if (attempt > 0) await sleep(Math.min(attempt * 20, 500));
       const { Contender } = await import('./contender.ts');
       this.#contender ??= new Contender(dataDir, daemon, () => (this.#standby = false));

@@ -9,6 +9,7 @@ import { MAX_TIMER_MS } from '../waiting.ts';
 import type { OutboxRow } from './outbox.ts';
 
 const RETRY_MS = 1000;
+const ANSWER_WAIT_MS = 500;
 
 /** Takes queued messages to the channel, in order and at the account's pace. It never takes one twice. */
 export class Sender {
@@ -101,7 +102,10 @@ export class Sender {
     return wakeAt;
   }
 
-  /** Resolves once the message has left. Its answer is awaited on the side, so a lost one holds up nobody. */
+  /**
+   * The next message waits for this one's answer, so that a crash leaves one in doubt and not many. It waits only briefly,
+   * so that a lost answer holds up nobody.
+   */
   async #send(row: OutboxRow): Promise<void> {
     const { outbox, channel, archive, zone } = this.#account;
     const content = outbox.contentOf(row);
@@ -114,16 +118,19 @@ export class Sender {
       const { timerSeconds } = archive.view({ includeLocked: true }, zone).chat(row.chat);
       const prepared = await channel.prepare({ id: row.message_id, chat: row.chat, content, timerSeconds });
       await new Promise<void>((resolve, reject) => {
-        let left = false;
+        let patience: NodeJS.Timeout | undefined;
         const committing = () => {
           this.#commit(row, prepared);
-          left = true;
+          patience = setTimeout(resolve, ANSWER_WAIT_MS);
+        };
+        const answered = (outcome: SendOutcome) => {
+          clearTimeout(patience);
+          this.#finish(row, outcome);
           resolve();
         };
-        prepared.transmit(committing).then(
-          (outcome) => this.#finish(row, outcome),
-          (error: unknown) => (left ? this.#finish(row, { state: 'unknown' }) : reject(error)),
-        );
+        prepared
+          .transmit(committing)
+          .then(answered, (error: unknown) => (patience ? answered({ state: 'unknown' }) : reject(error)));
       });
     } catch (error) {
       // Nothing has left. It stays queued if the trouble is not its own.

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { lockSync } from 'proper-lockfile';
 import { addressFile, leaseFile, leaseIsFresh, readAddress } from '../bridge/wire.ts';
 import { makePrivateDirectory, readConfigFile } from '../data-directory.ts';
-import { codeOf, WhatsAppError } from '../errors.ts';
+import { codeOf, ownerUnreachable, WhatsAppError } from '../errors.ts';
 import { isAlive } from '../is-alive.ts';
 import { Database, deposed, type Fence } from '../storage/database.ts';
 
@@ -60,6 +60,8 @@ export async function elect(dataDir: string, triedEpoch: number): Promise<Seat |
       ) {
         db.close();
         return undefined;
+      } else if (Date.now() - started > BLOCKED_ELECTION_MS) {
+        throw ownerUnreachable(holder.pid);
       }
     } catch (error) {
       if (codeOf(error) !== 'database_busy') throw error;

@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { existsSync, watch } from 'node:fs';
+import { basename } from 'node:path';
 import { Audit } from '../access/audit.ts';
 import { GrantStore } from '../access/grant-store.ts';
 import { Rates } from '../access/rates.ts';
@@ -73,8 +74,12 @@ export class Owner {
       epoch,
       leaseMs,
     };
-    this.seat.assertHeld();
-    writePrivateFile(addressFile(this.dataDir), JSON.stringify(address));
+    this.#publish(address);
+    // Without the file nobody could reach this owner or replace it, so it is written again if anything removes it.
+    watch(this.dataDir, (_, name) => {
+      if (name === basename(addressFile(this.dataDir)) && readAddress(this.dataDir)?.epoch !== epoch)
+        this.#publish(address);
+    });
     this.log.info(`elected for epoch ${epoch}`);
     this.accounts.start();
   }
@@ -95,6 +100,12 @@ export class Owner {
       // Whatever went wrong, the successor recovers from the files.
     }
     this.#leave();
+  }
+
+  #publish(address: Address): void {
+    if (this.#left) return;
+    this.seat.assertHeld();
+    writePrivateFile(addressFile(this.dataDir), JSON.stringify(address));
   }
 
   #admit(client: ClientInfo): void {

@@ -166,7 +166,19 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
       }
     }
     await recovered();
-    await eventually(() => outcomes.size === sends, 60_000);
+    await eventually(() => outcomes.size === sends, 60_000).catch(() => {
+      const stuck = clients
+        .filter(({ open }) => open.size > 0)
+        .map(({ running: { child, stderr }, open }) => [
+          child.pid,
+          child.exitCode,
+          child.signalCode,
+          stderr,
+          [...open.keys()],
+        ]);
+      const open = query(paths.archive, "SELECT request, state FROM outbox WHERE state IN ('queued', 'sending')");
+      throw new Error(`Some sends were never answered: ${JSON.stringify({ stuck, open, owner: rig.ownerPid })}`);
+    });
 
     const archived: string[] = [];
     for (const chat of [...PEOPLE, group]) {

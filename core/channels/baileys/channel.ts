@@ -152,14 +152,7 @@ export class BaileysChannel implements Channel {
         await connection.whileOpen(
           connection.socket.relayMessage(outgoing.chat, message, { ...relay, messageId: outgoing.id }),
         );
-        // The stanza is still held back until this turn ends.
-        try {
-          committing();
-        } catch (error) {
-          connection.fail(error);
-          throw error;
-        }
-        return connection.outcomeOf(outgoing.id);
+        return connection.release(outgoing.id, committing);
       },
     };
   }

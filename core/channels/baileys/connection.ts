@@ -67,7 +67,7 @@ export class Connection {
   constructor(options: ConnectionOptions) {
     const { host, creds } = (this.#options = options);
     this.creds = creds;
-    this.#writeAhead = new WriteAhead({ ...options, failed: (error) => this.fail(error) });
+    this.#writeAhead = new WriteAhead({ ...options, failed: (error) => this.#fail(error) });
     const inbound = new Inbound(this.#writeAhead, host, () => selfOf(creds));
     this.socket = makeWASocket({
       ...options.network.socketConfig,
@@ -130,8 +130,26 @@ export class Connection {
     return this.whileOpen(new Promise((resolve) => this.#writeAhead.hold(resolve)));
   }
 
+  /** For a message whose stanza is being held: calls `committing` just before it leaves, and not at all if it never does. */
+  async release(id: string, committing: () => void): Promise<SendOutcome> {
+    const leaving = new Promise<{ outcome: Promise<SendOutcome> }>((resolve, reject) => {
+      this.#writeAhead.beforeFrames(() => {
+        if (!this.socket.ws.isOpen) return reject(notConnected('The connection to WhatsApp was lost.'));
+        try {
+          committing();
+        } catch (error) {
+          reject(error);
+          // Frames are numbered, so one cannot be left out: the connection goes with it.
+          throw error;
+        }
+        resolve({ outcome: this.#outcomeOf(id) });
+      });
+    });
+    return (await this.whileOpen(leaving)).outcome;
+  }
+
   /** The server's answer to a message, or `unknown` if none comes. */
-  outcomeOf(id: string): Promise<SendOutcome> {
+  #outcomeOf(id: string): Promise<SendOutcome> {
     return new Promise((resolve) => {
       const settle = (outcome: SendOutcome) => {
         clearTimeout(timer);
@@ -154,7 +172,7 @@ export class Connection {
     for (const settle of this.#acks.values()) settle({ state: 'unknown' });
   }
 
-  fail(storageError: unknown): void {
+  #fail(storageError: unknown): void {
     if (this.#ended) return;
     this.destroy();
     this.#options.closed(undefined, storageError);

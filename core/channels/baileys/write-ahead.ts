@@ -77,6 +77,12 @@ export class WriteAhead {
     this.#schedule();
   }
 
+  /** Runs after this turn's commit and before its frames. If it throws, none of them leaves. */
+  beforeFrames(step: () => void): void {
+    this.#frames.unshift(step);
+    this.#schedule();
+  }
+
   /** Drops what has not been committed. WhatsApp was told of none of it, so it delivers it again. */
   discard(): void {
     this.#closed = true;
