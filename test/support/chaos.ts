@@ -11,7 +11,7 @@ import { seeded } from './archive-random.ts';
 
 const CLIENTS = 8;
 const PEOPLE = ['+12025550101', '+12025550102', '+12025550103', '+12025550104'];
-const FAULTS = ['kill', 'stop', 'drop', 'lost ack'] as const;
+const FAULTS = ['kill', 'stop', 'drop', 'lost ack', 'kill before archiving'] as const;
 
 export interface ChaosOptions {
   seed: number;
@@ -31,7 +31,7 @@ const clientSource = (root: string) => `
     if (!text) return status().catch(() => {});
     for (;;) {
       const outcome = await sendMessage(to, text, { request_id: text }).catch((error) => ({ state: error.details.state ?? error.code }));
-      if (outcome.state !== 'owner_frozen') return console.log(JSON.stringify({ text, state: outcome.state }));
+      if (!['owner_frozen', 'database_busy'].includes(outcome.state)) return console.log(JSON.stringify({ text, state: outcome.state }));
       await new Promise((resolve) => setTimeout(resolve, 200));
     }
   });`;
@@ -58,6 +58,11 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
     });
     for (const line of open.values()) tell(running, line);
     return { running, open };
+  };
+  const kill = async (client: (typeof clients)[number]) => {
+    client.running.child.kill('SIGKILL');
+    await client.running.exited;
+    clients[clients.indexOf(client)] = start(client.open);
   };
   const nudge = () => clients.forEach(({ running }) => tell(running, '{}'));
   const recovered = async () => {
@@ -139,6 +144,15 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
       if (fault === 'lost ack') sandbox.faults.loseAcks = 2;
       const receipts = sandbox.receipts.length;
       const sentBefore = sandbox.sent.length;
+      if (fault === 'kill before archiving') {
+        // Holding the archive's lock stretches the moment between a receipt and the archive from microseconds.
+        const archive = new DatabaseSync(paths.archive);
+        archive.exec('PRAGMA busy_timeout = 5000; BEGIN IMMEDIATE');
+        sandbox.faults.holdDelivery = false;
+        await sandbox.until(() => sandbox.receipts.length > receipts, 200).catch(() => {});
+        await kill(owner);
+        archive.close();
+      }
       while (asked < (sends * round) / faults) {
         const { running, open } = pick(clients);
         const text = `out-${asked++}`;
@@ -159,11 +173,7 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
           .catch(() => {});
       if (fault === 'drop') sandbox.drop();
       if (fault === 'stop') await freezeAndWake(owner.running);
-      if (fault === 'kill') {
-        owner.running.child.kill('SIGKILL');
-        await owner.running.exited;
-        clients[clients.indexOf(owner)] = start(owner.open);
-      }
+      if (fault === 'kill') await kill(owner);
     }
     await recovered();
     await eventually(() => outcomes.size === sends, 60_000).catch(() => {
