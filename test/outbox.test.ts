@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { updateConfigFile } from '../core/data-directory.ts';
+import { accountPaths, updateConfigFile } from '../core/data-directory.ts';
+import { DatabaseSync } from '../core/storage/sqlite.ts';
 import { eventually, FAST_PACING, Rig } from './support/harness.ts';
 
 const ALICE = '+12025550101';
@@ -56,6 +57,19 @@ test('an unanswered send is unknown, is never repeated, and a later receipt sett
   const again = await send('unanswered', { request_id: 'u1' });
   assert.deepEqual([again.state, again.duplicate, arrivals('unanswered').length], ['delivered', true, 1]);
   await assert.rejects(send('something else', { request_id: 'u1' }), { code: 'request_id_reused' });
+  rig.sandbox.autoReceipts = true;
+});
+
+test('an answer that cannot be stored at first is stored later', async () => {
+  Object.assign(rig.sandbox, { autoReceipts: false }).faults.loseAcks = 1;
+  const archive = new DatabaseSync(accountPaths(rig.dataDir).archive);
+  const sending = send('while locked').catch((error) => error);
+  await rig.sandbox.until(() => arrivals('while locked').length === 1);
+  archive.exec('PRAGMA busy_timeout = 5000; BEGIN IMMEDIATE');
+  const error = await sending;
+  archive.close();
+  assert.equal(error.code, 'outcome_unknown');
+  await eventually(async () => (await stateOf(error.details.messageId)) === 'unknown');
   rig.sandbox.autoReceipts = true;
 });
 

@@ -32,7 +32,11 @@ export async function awaitSend(
   try {
     if ((outbox.forRequest(request)[0]?.send_at ?? 0) <= Date.now()) {
       const unreachable = () => deadline === undefined && account.unreachable() !== undefined;
-      await changes.until(() => none('queued', 'sending')() || unreachable(), timeLeft(), signal);
+      // An answer that cannot be stored, as on a full disk, must not keep its caller waiting for ever.
+      const overdue = ({ state, sent_at }: OutboxRow) =>
+        state === 'sending' && Date.now() > (sent_at ?? 0) + account.settings.ackSeconds * 1000;
+      const finished = () => none('queued', 'sending')() || outbox.forRequest(request).some(overdue);
+      await changes.until(() => finished() || unreachable(), timeLeft(), signal);
       // The same request may have been asked again meanwhile, by a caller who still wants it.
       if (deadline === undefined && (unreachable() || sender.attendees(request) === 1)) {
         const reason = account.unreachable()?.reason.replace(/\.$/, '') ?? 'its caller gave up waiting';

@@ -125,6 +125,7 @@ export class Sender {
         };
         const answered = (outcome: SendOutcome) => {
           clearTimeout(patience);
+          this.#inFlight--;
           this.#finish(row, outcome);
           resolve();
         };
@@ -160,14 +161,15 @@ export class Sender {
   }
 
   #finish(row: OutboxRow, outcome: SendOutcome): void {
-    const { archive, changes, staging, log } = this.#account;
-    this.#inFlight--;
+    const { archive, changes, staging, log, closed } = this.#account;
+    if (closed) return;
     try {
       archive.db.write(() => this.#record(row, outcome));
       staging.sweep();
     } catch (error) {
-      // The row stays `sending`, which reads as unknown from the next start on.
-      log.warn(`the outcome of a send could not be stored (${asWhatsAppError(error).code})`);
+      // Meanwhile the row stays `sending`, which a successor reads as unknown.
+      log.debug(`the outcome of a send could not be stored yet (${asWhatsAppError(error).code})`);
+      setTimeout(() => this.#finish(row, outcome), RETRY_MS);
     }
     changes.notify();
   }

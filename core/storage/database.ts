@@ -131,6 +131,8 @@ export class Database {
 
   /** Empties the write-ahead log, which still holds erased rows. False if a reader is in the way. */
   scrub(): boolean {
+    // It takes the write lock, which is not a deposed owner's to take.
+    this.#fence?.assertHeld();
     return this.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')?.busy === 0;
   }
 
