@@ -73,6 +73,22 @@ test('an answer that cannot be stored at first is stored later', async () => {
   rig.sandbox.autoReceipts = true;
 });
 
+test('cancelling at any moment either stops a send or says that it is too late, and keeps the connection', async () => {
+  const logins = rig.sandbox.logins;
+  for (let delay = 0; delay < 12; delay++) {
+    const [text, controller] = [`cancelled after ${delay}`, new AbortController()];
+    const sending = rig.client.call('send_message', { to: ALICE, text }, { signal: controller.signal });
+    setTimeout(() => controller.abort(), delay);
+    const changed = await sending.then(
+      () => 'yes',
+      (error) => error.changed,
+    );
+    await send('marker');
+    assert.deepEqual([changed, arrivals(text).length], changed === 'no' ? ['no', 0] : ['yes', 1]);
+  }
+  assert.equal(rig.sandbox.logins, logins);
+});
+
 test('a revoke whose answer was lost reaches the archive with its receipt', async () => {
   const { messageId } = await send('taken back');
   Object.assign(rig.sandbox, { autoReceipts: false }).faults.loseAcks = 1;

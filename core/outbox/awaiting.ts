@@ -34,7 +34,7 @@ export async function awaitSend(
       const unreachable = () => deadline === undefined && account.unreachable() !== undefined;
       // An answer that cannot be stored, as on a full disk, must not keep its caller waiting for ever.
       const overdue = ({ state, sent_at }: OutboxRow) =>
-        state === 'sending' && Date.now() > (sent_at ?? 0) + account.settings.ackSeconds * 1000;
+        state === 'sending' && Date.now() > (sent_at ?? Infinity) + account.settings.ackSeconds * 1000;
       const finished = () => none('queued', 'sending')() || outbox.forRequest(request).some(overdue);
       await changes.until(() => finished() || unreachable(), timeLeft(), signal);
       // The same request may have been asked again meanwhile, by a caller who still wants it.

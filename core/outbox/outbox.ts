@@ -141,7 +141,10 @@ export class Outbox {
   }
 
   rows(where: string, ...values: SqlValue[]): OutboxRow[] {
-    return this.#db.all<OutboxRow>(`SELECT ${COLUMNS} FROM outbox WHERE ${where} ORDER BY seq`, ...values);
+    const rows = this.#db.all<OutboxRow>(`SELECT ${COLUMNS} FROM outbox WHERE ${where} ORDER BY seq`, ...values);
+    const { leaving } = this.#account.sender;
+    for (const row of rows) if (row.seq === leaving && row.state === 'queued') row.state = 'sending';
+    return rows;
   }
 
   forRequest(request: string): OutboxRow[] {
@@ -177,8 +180,9 @@ export class Outbox {
   /** Fails those of the rows that have not left yet. */
   withdraw(rows: OutboxRow[], reason: string): void {
     const sql = "UPDATE outbox SET state = 'failed', reason = ?, content = NULL WHERE seq = ? AND state = 'queued'";
-    if (!rows.some(({ state }) => state === 'queued')) return;
-    this.#db.write(() => rows.forEach(({ seq }) => this.#db.run(sql, reason, seq)));
+    const queued = rows.filter(({ state }) => state === 'queued');
+    if (queued.length === 0) return;
+    this.#db.write(() => queued.forEach(({ seq }) => this.#db.run(sql, reason, seq)));
     this.#account.staging.sweep();
     this.#account.changes.notify();
   }

@@ -13,6 +13,8 @@ const ANSWER_WAIT_MS = 500;
 
 /** Takes queued messages to the channel, in order and at the account's pace. It never takes one twice. */
 export class Sender {
+  /** The row that the channel is encrypting. It is still stored as queued, but can no longer be withdrawn. */
+  leaving: number | undefined;
   readonly #account: Account;
   readonly #attendees = new Map<string, number>();
   #inFlight = 0;
@@ -26,7 +28,7 @@ export class Sender {
 
   /** Nothing is between "committed as sending" and WhatsApp's answer. */
   get settled(): boolean {
-    return this.#inFlight === 0;
+    return this.#inFlight === 0 && this.leaving === undefined;
   }
 
   start(): void {
@@ -117,6 +119,9 @@ export class Sender {
       }
       const { timerSeconds } = archive.view({ includeLocked: true }, zone).chat(row.chat);
       const prepared = await channel.prepare({ id: row.message_id, chat: row.chat, content, timerSeconds });
+      // It may have been cancelled while it was being built. From here on it is too late for that.
+      if (this.#stopped || outbox.rows("seq = ? AND state = 'queued'", row.seq).length === 0) return;
+      this.leaving = row.seq;
       await new Promise<void>((resolve, reject) => {
         let patience: NodeJS.Timeout | undefined;
         const committing = () => {
@@ -136,22 +141,21 @@ export class Sender {
     } catch (error) {
       // Nothing has left. It stays queued if the trouble is not its own.
       if (codeOf(error) === 'not_connected' || isStorageFailure(error)) throw error;
-      if (codeOf(error) !== 'withdrawn') outbox.withdraw([row], asWhatsAppError(error).reason.replace(/\.$/, ''));
+      outbox.withdraw([row], asWhatsAppError(error).reason.replace(/\.$/, ''));
+    } finally {
+      this.leaving = undefined;
     }
   }
 
   #commit(row: OutboxRow, { updates, wire }: PreparedMessage): void {
     const { archive, pacer } = this.#account;
     const sql =
-      "UPDATE outbox SET state = 'sending', content = NULL, wire = ?, on_acceptance = ?, sent_at = ? WHERE seq = ? AND state = 'queued'";
+      "UPDATE outbox SET state = 'sending', content = NULL, wire = ?, on_acceptance = ?, sent_at = ? WHERE seq = ?";
     // An edit, revoke or reaction shows in the archive only once WhatsApp has taken it.
     const later = updates.filter(({ kind }) => kind !== 'message');
     const onAcceptance = later.length > 0 ? serialize(later) : null;
     archive.db.writeDurably(() => {
-      // It may have been cancelled while it was being built.
-      if (this.#stopped || archive.db.run(sql, wire ?? null, onAcceptance, Date.now(), row.seq) === 0) {
-        throw Object.assign(new Error('The send was withdrawn'), { code: 'withdrawn' });
-      }
+      archive.db.run(sql, wire ?? null, onAcceptance, Date.now(), row.seq);
       this.#account.store(
         updates.filter(({ kind }) => kind === 'message').map((update) => ({ ...update, ...unconfirmed(update) })),
       );
