@@ -209,6 +209,10 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
       injected,
       states,
       deposalsWatched,
+      doubles: sandbox.sent
+        .filter(({ text }) => arrived.indexOf(text) !== arrived.lastIndexOf(text))
+        .map(({ text, id, to, connection, attrs }) => ({ text, id, to, connection, attrs })),
+      askedAgain: sandbox.undelivered.map(({ id, reason }) => `${id}: ${reason}`),
       acceptedShare: accepted.length / sends,
       violations: {
         inboundLost: inbound - new Set(archived).size,
