@@ -1,6 +1,6 @@
-import { parseTime } from '../time.ts';
+import { DAY_MS, parseTime } from '../time.ts';
 
-const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000 };
+const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: DAY_MS };
 
 /** A date, a time, or a span from now such as 12h or 30d. */
 export function parseExpiry(text: string, zone: string): number {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { DAY_MS } from '../time.ts';
 
 export const MAX_LIMIT = 1000;
 
@@ -13,5 +14,5 @@ export function limit(fallback: number, max = MAX_LIMIT) {
 }
 
 export function daysAgo(days: number): number {
-  return Date.now() - days * 86_400_000;
+  return Date.now() - days * DAY_MS;
 }

@@ -238,7 +238,7 @@ export class Account {
     this.channel.start();
     this.sender.start();
     this.webhooks.start();
-    this.#stopServices = startServices(this, this.#owner);
+    this.#stopServices = startServices(this);
     this.changes.notify();
   }
 }

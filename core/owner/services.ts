@@ -1,12 +1,11 @@
 import { asWhatsAppError } from '../errors.ts';
 import { startSpeechService } from '../transfer/service.ts';
 import type { Account } from './account.ts';
-import type { Owner } from './owner.ts';
 
 const UPKEEP_MS = 3_600_000;
 
 /** Starts an account's background work, once it may write. Returns what stops it. */
-export function startServices(account: Account, _owner: Owner): () => void {
+export function startServices(account: Account): () => void {
   const upkeep = () => {
     try {
       account.outbox.prune();

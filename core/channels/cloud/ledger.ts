@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Amendment } from '../../archive/updates.ts';
 import { WhatsAppError } from '../../errors.ts';
 import { Database } from '../../storage/database.ts';
+import { DAY_MS } from '../../time.ts';
 
 const schema = {
   create: `
@@ -14,7 +15,7 @@ const schema = {
 };
 
 /** How long Meta repeats a webhook, and so how late a send can still be named. */
-const REPEAT_WINDOW_MS = 7 * 86_400_000;
+const REPEAT_WINDOW_MS = 7 * DAY_MS;
 
 export interface Self {
   phoneJid: string;
