@@ -105,15 +105,46 @@ test('an owner whose daemon.json is deleted writes it again', async () => {
   assert.equal((await rig.cli(['status', '--json'])).json.owner.pid, process.pid);
 });
 
-test('on Ctrl-Z the owner steps down first', { skip: process.platform === 'win32' }, async () => {
-  const script = rig.script(
-    "import { status } from 'whatsapp-mcp'; await status(); console.log('up'); setInterval(() => {}, 1e6)",
+test(
+  'on Ctrl-Z the owner steps down first, keeps no lock, and carries on when resumed',
+  { skip: process.platform !== 'linux' },
+  async (t) => {
+    const script = rig.script(
+      `import { status } from 'whatsapp-mcp';
+    process.stdin.on('data', async () => console.log((await status()).owner.pid));`,
+      { input: null },
+    );
+    t.after(() => end(script, 'SIGKILL'));
+    const { pid, stdin } = script.child;
+    const ownerSeenByScript = async () => {
+      script.stdout = '';
+      stdin!.write('\n');
+      return Number(await eventually(() => script.stdout));
+    };
+    for (let round = 0; round < 3; round++) {
+      assert.equal(await ownerSeenByScript(), pid);
+      script.child.kill('SIGTSTP');
+      await eventually(() => /^State:\sT/m.test(readFileSync(`/proc/${pid}/status`, 'utf8')));
+      assert.equal(rig.ownerPid, undefined);
+      assert.doesNotMatch(readFileSync('/proc/locks', 'utf8'), new RegExp(`WRITE +${pid} `));
+      assert.equal((await rig.call('status')).owner.pid, process.pid);
+      script.child.kill('SIGCONT');
+      assert.equal(await ownerSeenByScript(), process.pid);
+      await rig.release();
+    }
+  },
+);
+
+test('a database that is locked at start is opened once it is free, with no call to prompt it', async () => {
+  const session = new DatabaseSync(accountPaths(rig.dataDir).session);
+  session.exec('PRAGMA busy_timeout = 5000; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE');
+  const logins = rig.sandbox.logins;
+  const log = join(rig.dataDir, 'whatsapp-mcp.log');
+  await rig.client.join();
+  await eventually(() => readFileSync(log, 'utf8').includes('did not open (database_busy)')).finally(() =>
+    session.close(),
   );
-  await eventually(() => script.stdout);
-  script.child.kill('SIGTSTP');
-  await eventually(() => rig.ownerPid === undefined);
-  assert.equal((await rig.call('status')).owner.pid, process.pid);
-  await end(script, 'SIGKILL');
+  await rig.sandbox.until(() => rig.sandbox.logins > logins);
 });
 
 test('an owner frozen inside a write leaves reads working, and changes name its pid', async () => {

@@ -6,6 +6,8 @@ import { packageRoot } from '../installation.ts';
 
 const DAEMON_START_MS = 10_000;
 const EXIT_WAIT_MS = 1000;
+/** A host with a SIGTSTP handler of its own may take a moment to stop. */
+const SUSPENSION_MS = 200;
 
 export interface WorkerData {
   dataDir: string;
@@ -14,9 +16,13 @@ export interface WorkerData {
   triedEpoch: number;
   /** Set to 1 once the worker has let go of everything. */
   stopped: Int32Array;
+  /** While it is 1 the worker does not end, since ending takes SQLite's locks, which a suspended process would keep. */
+  parked: Int32Array;
 }
 export type ToWorker = { type: 'stop'; linger: boolean };
 export type FromWorker = { type: 'won' } | { type: 'failed'; failure: Failure };
+
+const sharedFlag = () => new Int32Array(new SharedArrayBuffer(4));
 
 /** Runs the election, and the owner if it wins, in a worker thread that never keeps its host alive. */
 export class Contender {
@@ -38,12 +44,12 @@ export class Contender {
     // The owner needs Node's workers and SQLite, and pi's single binary is Bun.
     if (process.versions.bun) return this.#leaveToDaemon();
     await this.stop(false);
-    const stopped = new Int32Array(new SharedArrayBuffer(4));
+    const [stopped, parked] = [sharedFlag(), sharedFlag()];
     const worker = new Worker(join(packageRoot(), 'dist', 'owner.js'), {
-      workerData: { dataDir: this.#dataDir, daemon: this.#daemon, triedEpoch, stopped } satisfies WorkerData,
+      workerData: { dataDir: this.#dataDir, daemon: this.#daemon, triedEpoch, stopped, parked } satisfies WorkerData,
       execArgv: [],
     });
-    const unhook = this.#followHost();
+    const unhook = this.#followHost(parked);
     const exited = new Promise<void>((resolve) => {
       worker.once('exit', () => {
         unhook();
@@ -86,13 +92,18 @@ export class Contender {
   }
 
   /** Steps down when the host ends or is suspended. Returns what undoes it. */
-  #followHost(): () => void {
+  #followHost(parked: Int32Array): () => void {
     const finishing = () => {
       this.#onHostDone();
       void this.stop();
     };
     const suspending = () => {
+      Atomics.store(parked, 0, 1);
       this.#stopNow();
+      setTimeout(() => {
+        Atomics.store(parked, 0, 0);
+        Atomics.notify(parked, 0);
+      }, SUSPENSION_MS);
       process.off('SIGTSTP', suspending);
       // Listening replaced the default, which is to stop.
       if (process.listenerCount('SIGTSTP') === 0) process.kill(process.pid, 'SIGTSTP');

@@ -2,13 +2,14 @@ import { type AccountChannels, configuredAccounts, unknownAccount, usableAccount
 import type { ClientInfo, StatusPush } from '../bridge/wire.ts';
 import type { ChannelName, LinkStatus } from '../channels/channel.ts';
 import { DEFAULT_ACCOUNT, readConfigFile, updateConfigFile } from '../data-directory.ts';
-import { asWhatsAppError, WhatsAppError } from '../errors.ts';
+import { asWhatsAppError, codeOf, WhatsAppError } from '../errors.ts';
 import { Membership } from '../fleet/membership.ts';
 import { checkSettings, type Settings, settingsOf } from '../settings.ts';
 import { Account } from './account.ts';
 import type { Owner } from './owner.ts';
 
 const ANSWERS_WAIT_MS = 2000;
+const LOCKED_RETRY_MS = 3000;
 
 export interface AccountSummary {
   name: string;
@@ -29,6 +30,7 @@ export class Accounts {
   /** Accounts that are letting go of their files. */
   readonly #leaving = new Map<string, Promise<unknown>>();
   #loaded: Map<string, Settings> | undefined;
+  #retryTimer: NodeJS.Timeout | undefined;
 
   constructor(owner: Owner) {
     this.#owner = owner;
@@ -51,7 +53,7 @@ export class Accounts {
   }
 
   start(): void {
-    for (const name of this.#settings.keys()) this.get(name).catch(() => {});
+    this.#openAll();
     this.fleet.start();
   }
 
@@ -145,8 +147,13 @@ export class Accounts {
 
   close(): void {
     this.closed = true;
+    clearTimeout(this.#retryTimer);
     this.fleet.stop();
     for (const account of this.open) account.close();
+  }
+
+  #openAll(): void {
+    for (const name of this.#settings.keys()) this.get(name).catch(() => {});
   }
 
   #save(name: string, own: object | false | undefined): Settings {
@@ -180,6 +187,10 @@ export class Accounts {
     opening.catch((error: unknown) => {
       if (this.#opening.get(name) === opening) this.#opening.delete(name);
       this.#owner.log.error(`account ${name} did not open (${asWhatsAppError(error).code})`);
+      // A daemon may get no call for days, and must not stay offline over a lock that passes.
+      if (codeOf(error) !== 'database_busy' || this.closed) return;
+      clearTimeout(this.#retryTimer);
+      this.#retryTimer = setTimeout(() => this.#openAll(), LOCKED_RETRY_MS);
     });
     return opening;
   }

@@ -7,7 +7,7 @@ import type { Owner } from './owner.ts';
 for (const method of ['log', 'info', 'warn', 'error', 'debug', 'trace'] as const) console[method] = () => {};
 process.removeAllListeners('warning');
 
-const { dataDir, daemon, triedEpoch, stopped } = workerData as WorkerData;
+const { dataDir, daemon, triedEpoch, stopped, parked } = workerData as WorkerData;
 const report = (message: FromWorker) => parentPort?.postMessage(message);
 let owner: Owner | undefined;
 let release: (() => void) | undefined;
@@ -20,6 +20,7 @@ function exit(): void {
   setImmediate(() => {
     Atomics.store(stopped, 0, 1);
     Atomics.notify(stopped, 0);
+    Atomics.wait(parked, 0, 1);
     process.exit();
   });
 }

@@ -40,8 +40,9 @@ export class Database {
     if (path !== ':memory:') createPrivately(path);
     this.connection = new DatabaseSync(path);
     try {
-      this.exec('PRAGMA busy_timeout = 250; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
-      this.exec('PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY');
+      // The owner before may still be closing the file, which locks everyone out while it empties the log.
+      this.exec('PRAGMA busy_timeout = 1000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+      this.exec('PRAGMA busy_timeout = 250; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY');
       if (this.#format() !== schema.upgrades.length + 1) this.#transaction(() => this.#migrate());
     } catch (error) {
       this.connection.close();
