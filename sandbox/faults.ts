@@ -5,6 +5,8 @@ export type Times = boolean | number;
 export interface Faults {
   /** Sends are delivered, but the server's ack is not. */
   loseAcks?: Times;
+  /** A send is delivered, and the connection dies before the next stanza is read. */
+  dropAfterSends?: Times;
   /** Sends are refused with this error code, such as 463. */
   rejectSends?: number;
   /** What the look-up of the reach-out lock answers. */

@@ -118,19 +118,6 @@ test("an agent's identical send returns the first result, and a script's goes ou
   assert.equal(rig.sandbox.sent.length, before + 3);
 });
 
-test('a recipient who could not decrypt gets the message again, from disk and after a restart', async () => {
-  Object.assign(rig.sandbox.faults, { undecryptableSends: 1, holdRetries: true });
-  const { messageId } = await send('served again');
-  await restart();
-  await rig.sandbox.askForResend(messageId);
-  await rig.sandbox.until(() => arrivals('served again').length === 1);
-
-  Object.assign(rig.sandbox.faults, { undecryptableSends: 1, holdRetries: false });
-  await rig.release();
-  assert.equal(await rig.node(['examples/send.mjs', ALICE, 'the script stays']).exited, 0);
-  assert.equal(arrivals('the script stays').length, 1);
-});
-
 test('a number goes to the address that WhatsApp returns', async () => {
   rig.sandbox.addContact({ phone: '+551187654321', aliases: ['+5511987654321'] });
   assert.equal((await send('ninth digit', { to: '+55 11 98765-4321' })).chat, '551187654321@s.whatsapp.net');

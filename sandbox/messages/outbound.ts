@@ -69,6 +69,9 @@ export async function receiveMessage(world: World, connection: Connection, stanz
   const { id = '' } = attrs;
   const { owner } = world.state;
   const to = world.directory.canonical(attrs.to);
+  const error = attrs.category === 'peer' ? undefined : refusalOf(world, to);
+  // Nothing in a refused stanza reaches anyone, not even the keys that it hands over.
+  if (error) return acknowledgeSend(world, connection, stanza, error);
   const copies = await openCopies(world, stanza);
   const toMany = isJidGroup(to) || to === STATUS;
   const message = toMany ? await openForGroup(world, stanza, to, [...copies.values()]) : copies.get(to);
@@ -79,9 +82,11 @@ export async function receiveMessage(world: World, connection: Connection, stanz
     if (request) await world.history.answer(id, request);
     return;
   }
-  const error = refusalOf(world, to);
-  acknowledgeSend(world, connection, stanza, error);
-  if (error) return;
+  acknowledgeSend(world, connection, stanza);
+  if (strikes(world.faults, 'dropAfterSends')) {
+    connection.cut();
+    world.client = undefined;
+  }
   if (!message || strikes(world.faults, 'undecryptableSends')) {
     world.records.undelivered.push({ id, to, reason: 'undecryptable', attrs });
     if (!world.faults.holdRetries) askForResend(world, id);

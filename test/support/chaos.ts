@@ -128,7 +128,7 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
     await rig.release();
     for (let index = 0; index < CLIENTS; index++) clients.push(start());
     const injected: Record<string, number> = {};
-    let [received, asked] = [0, 0];
+    let [received, asked, garbled] = [0, 0, 0];
     for (let round = 1; round <= faults; round++) {
       const owner = await recovered();
       const fault = round <= FAULTS.length ? FAULTS[round - 1]! : pick(FAULTS);
@@ -142,6 +142,9 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
         });
       }
       if (fault === 'lost ack') sandbox.faults.loseAcks = 2;
+      // Now and then a recipient asks for a send again, so that faults also strike its answer.
+      if (round % 3 === 0 && !sandbox.faults.undecryptableSends)
+        [sandbox.faults.undecryptableSends, garbled] = [1, garbled + 1];
       const receipts = sandbox.receipts.length;
       const sentBefore = sandbox.sent.length;
       if (fault === 'kill before archiving') {
@@ -190,6 +193,8 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
       throw new Error(`Some sends were never answered: ${JSON.stringify({ stuck, open, owner: rig.ownerPid })}`);
     });
 
+    await recovered();
+
     const archived: string[] = [];
     for (const chat of [...PEOPLE, group]) {
       let cursor: string | undefined;
@@ -212,7 +217,7 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
       doubles: sandbox.sent
         .filter(({ text }) => arrived.indexOf(text) !== arrived.lastIndexOf(text))
         .map(({ text, id, to, connection, attrs }) => ({ text, id, to, connection, attrs })),
-      askedAgain: sandbox.undelivered.map(({ id, reason }) => `${id}: ${reason}`),
+      askedAgain: sandbox.undelivered.length,
       acceptedShare: accepted.length / sends,
       violations: {
         inboundLost: inbound - new Set(archived).size,
@@ -220,6 +225,7 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
         sendsDoubled: arrived.length - new Set(arrived).size,
         acceptedButNeverArrived: accepted.filter((text) => !arrived.includes(text)).length,
         failedButArrived: arrived.filter((text) => outcomes.get(text) === 'failed').length,
+        unreadableByOurFault: sandbox.undelivered.length - (garbled - Number(sandbox.faults.undecryptableSends ?? 0)),
         deposedWrites,
       },
     };

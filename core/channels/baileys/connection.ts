@@ -18,9 +18,11 @@ import type { WebSocket } from 'ws';
 import { notConnected } from '../../errors.ts';
 import type { Log } from '../../log.ts';
 import type { ChannelHost, SendOutcome } from '../channel.ts';
+import { GroupKeyHolders } from './group-keys.ts';
 import { Inbound } from './inbound.ts';
 import type { Self } from './live.ts';
 import type { Network } from './network.ts';
+import { Resends } from './resends.ts';
 import { outcomeOfAck } from './send-errors.ts';
 import { WriteAhead, type WriteAheadHost } from './write-ahead.ts';
 
@@ -59,6 +61,7 @@ export class Connection {
   #ended = false;
   readonly #options: ConnectionOptions;
   readonly #writeAhead: WriteAhead;
+  readonly #resends: Resends;
   readonly #wire: WebSocket;
   readonly #acks = new Map<string, (outcome: SendOutcome) => void>();
   readonly #onEnd = new Set<() => void>();
@@ -69,12 +72,13 @@ export class Connection {
     this.creds = creds;
     this.#writeAhead = new WriteAhead({ ...options, failed: (error) => this.#fail(error) });
     const inbound = new Inbound(this.#writeAhead, host, () => selfOf(creds));
+    const keyHolders = new GroupKeyHolders(this.#writeAhead.keys);
     this.socket = makeWASocket({
       ...options.network.socketConfig,
       version: options.version,
       // Other names are refused when pairing by code or asking for full history.
       browser: Browsers.ubuntu('Chrome'),
-      auth: { creds, keys: this.#writeAhead.keys },
+      auth: { creds, keys: keyHolders.keys },
       logger: quietLogger(host.log, (action) => inbound.syncAction(action)),
       makeSignalRepository: inbound.makeSignalRepository,
       markOnlineOnConnect: false,
@@ -93,12 +97,14 @@ export class Connection {
     this.#wire = (this.socket.ws as unknown as { socket: WebSocket }).socket;
     this.#holdFrames();
     this.#interceptEvents(inbound);
+    this.#resends = new Resends(this.socket, this.#writeAhead, options.retryCounts);
     inbound.listenTo(this.socket);
     // Baileys listens for a refused upgrade, which stops ws from giving up, and then does nothing.
     this.#wire.on('unexpected-response', () => this.#wire.terminate());
-    this.socket.ws.on('CB:ack,class:message', ({ attrs }: BinaryNode) =>
-      this.#acks.get(attrs.id ?? '')?.(outcomeOfAck(attrs)),
-    );
+    this.socket.ws.on('CB:ack,class:message', ({ attrs }: BinaryNode) => {
+      keyHolders.answered(attrs.from ?? '', !attrs.error);
+      this.#acks.get(attrs.id ?? '')?.(outcomeOfAck(attrs));
+    });
     this.socket.ws.on('CB:notification,type:companion_reg_refresh', (node: BinaryNode) =>
       this.#renewPairingSecret(node),
     );
@@ -236,7 +242,9 @@ export class Connection {
       quietTurns = this.#writeAhead.framesHeld === before ? quietTurns + 1 : 0;
     }
     this.caughtUp = true;
-    if (!this.#ended) this.#options.changed();
+    if (this.#ended) return;
+    this.#resends.offlineQueueEnded();
+    this.#options.changed();
   }
 
   #renewPairingSecret({ attrs }: BinaryNode): void {

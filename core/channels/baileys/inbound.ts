@@ -2,7 +2,6 @@ import {
   type BaileysEventMap,
   type BinaryNode,
   type ChatMutation,
-  DEFAULT_CONNECTION_CONFIG,
   getBinaryNodeChildren,
   isJidNewsletter,
   jidNormalizedUser,
@@ -13,7 +12,7 @@ import type { Update } from '../../archive/updates.ts';
 import type { ChannelHost } from '../channel.ts';
 import { updatesFromEvent, updatesFromMessage, updatesFromReceipt, updatesFromSyncAction } from './content/index.ts';
 import type { Self } from './live.ts';
-import { inTurns } from './turns.ts';
+import { makeSignalRepository } from './signal.ts';
 import type { WriteAhead } from './write-ahead.ts';
 
 /** An empty message, padded as on the wire. */
@@ -35,21 +34,11 @@ export class Inbound {
 
   readonly makeSignalRepository: SocketConfig['makeSignalRepository'] = ({ creds }, logger, lookUpLids) => {
     // Baileys' own transactions would keep a send's ratchet step in memory until after its stanza has left.
-    const repository = DEFAULT_CONNECTION_CONFIG.makeSignalRepository(
-      { creds, keys: this.#writeAhead.keys },
-      logger,
-      lookUpLids,
-    );
+    const repository = makeSignalRepository({ creds, keys: this.#writeAhead.keys }, logger, lookUpLids);
     const stock = { ...repository };
     const storeMappings = repository.lidMapping.storeLIDPNMappings.bind(repository.lidMapping);
-    // Apart, so that a send to a large group holds up no incoming message.
-    const [receiving, sending] = [inTurns(), inTurns()];
-    repository.decryptMessage = (options) =>
-      receiving(() => this.#journalled(options.ciphertext, stock.decryptMessage(options)));
-    repository.decryptGroupMessage = (options) =>
-      receiving(() => this.#journalled(options.msg, stock.decryptGroupMessage(options)));
-    repository.injectE2ESession = (options) => sending(() => stock.injectE2ESession(options));
-    repository.encryptMessage = (options) => sending(() => stock.encryptMessage(options));
+    repository.decryptMessage = (options) => this.#journalled(options.ciphertext, stock.decryptMessage(options));
+    repository.decryptGroupMessage = (options) => this.#journalled(options.msg, stock.decryptGroupMessage(options));
     repository.lidMapping.storeLIDPNMappings = (pairs) => {
       this.#learnAliases(pairs);
       return storeMappings(pairs);

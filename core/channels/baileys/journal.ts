@@ -13,7 +13,7 @@ const FINGERPRINTS_KEPT = 20_000;
 
 type Payload = { attrs: Record<string, string>; plaintext: Uint8Array; self: Self } | { updates: Update[] };
 export interface JournalEntry {
-  /** Tells one ciphertext from another. */
+  /** Tells one ciphertext, or one request to send again, from another. */
   fingerprint?: string;
   payload: Payload;
 }

@@ -6,5 +6,5 @@ export { updatesFromGroup } from './groups.ts';
 export { updatesFromHistory } from './history.ts';
 export { updatesFromMessage } from './message.ts';
 export { VIEW_ONCE } from './read.ts';
-export { updatesFromReceipt } from './receipts.ts';
+export { idsOfReceipt, updatesFromReceipt } from './receipts.ts';
 export { unseal } from './sealed.ts';

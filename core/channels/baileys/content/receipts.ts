@@ -12,6 +12,12 @@ const STATES = new Map<string | undefined, DeliveryState>([
   ['played', 'read'],
 ]);
 
+export function idsOfReceipt(node: BinaryNode): string[] {
+  return [node, ...getBinaryNodeChildren(getBinaryNodeChild(node, 'list'), 'item')].flatMap(
+    ({ attrs }) => attrs.id ?? [],
+  );
+}
+
 export function updatesFromReceipt(node: BinaryNode, self: Self): Update[] {
   const { from, participant, recipient, type, id, t } = node.attrs;
   const state = STATES.get(type);
@@ -32,10 +38,7 @@ export function updatesFromReceipt(node: BinaryNode, self: Self): Update[] {
     );
   }
 
-  const ids = [
-    id,
-    ...getBinaryNodeChildren(getBinaryNodeChild(node, 'list'), 'item').flatMap(({ attrs }) => attrs.id ?? []),
-  ];
+  const ids = idsOfReceipt(node);
   if (!isSelf(by, self) && type !== 'read-self') return [{ kind: 'delivery', chat: origin, ids, state, by, at }];
   if (state !== 'read') return [];
   return [
