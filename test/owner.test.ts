@@ -112,7 +112,7 @@ test(
     const script = rig.script(
       `import { status } from 'whatsapp-mcp';
     process.stdin.on('data', async () => console.log((await status()).owner.pid));`,
-      { input: null },
+      { input: null, asJob: true },
     );
     t.after(() => end(script, 'SIGKILL'));
     const { pid, stdin } = script.child;

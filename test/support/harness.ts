@@ -31,6 +31,15 @@ export interface RigOptions extends SandboxOptions {
   prepare?(sandbox: Sandbox): unknown;
 }
 
+interface NodeOptions {
+  env?: Record<string, string>;
+  /** Null leaves stdin open. */
+  input?: string | null;
+  cwd?: string;
+  /** In a process group of its own, as under a shell. Without a shell above the tests, SIGTSTP would be ignored. */
+  asJob?: boolean;
+}
+
 export interface Running {
   child: ChildProcess;
   stdout: string;
@@ -144,11 +153,9 @@ export class Rig {
   }
 
   /** Starts Node with these arguments on this data directory. */
-  node(
-    args: string[],
-    { env, input, cwd = ROOT }: { env?: Record<string, string>; input?: string | null; cwd?: string } = {},
-  ): Running {
-    const child = spawn(process.execPath, args, { cwd, env: { ...this.env, ...env } });
+  node(args: string[], { env, input, cwd = ROOT, asJob }: NodeOptions = {}): Running {
+    const [command, ...rest] = [...(asJob ? ['perl', '-e', 'setpgrp; exec @ARGV'] : []), process.execPath, ...args];
+    const child = spawn(command!, rest, { cwd, env: { ...this.env, ...env } });
     const running: Running = { child, stdout: '', stderr: '', exited: once(child, 'close').then(([code]) => code) };
     child.stdout.setEncoding('utf8').on('data', (text) => (running.stdout += text));
     child.stderr.setEncoding('utf8').on('data', (text) => (running.stderr += text));
@@ -159,11 +166,11 @@ export class Rig {
   }
 
   /** Starts a script that can import 'whatsapp-mcp'. */
-  script(source: string, options?: Parameters<Rig['node']>[1]): Running {
+  script(source: string, options?: NodeOptions): Running {
     return this.node(['--input-type=module', '-e', source], options);
   }
 
-  async cli(args: string[], options?: Parameters<Rig['node']>[1]) {
+  async cli(args: string[], options?: NodeOptions) {
     const running = this.node([CLI, ...args], options);
     const code = await running.exited;
     const { stdout, stderr } = running;
@@ -178,7 +185,7 @@ export class Rig {
   }
 
   /** Starts `whatsapp-mcp daemon` and waits until it is the owner. */
-  async daemon(options?: Parameters<Rig['node']>[1]): Promise<Running> {
+  async daemon(options?: NodeOptions): Promise<Running> {
     const running = this.node([CLI, 'daemon'], options);
     await eventually(() => running.stderr.includes('Serving'));
     return running;
