@@ -1,0 +1,214 @@
+import { ALL_WA_PATCH_NAMES, type AuthenticationCreds, initAuthCreds } from '@whiskeysockets/baileys';
+import { asWhatsAppError, codeOf } from '../../errors.ts';
+import type { Fence } from '../../storage/database.ts';
+import { backOff } from '../../waiting.ts';
+import type { ChannelHost } from '../channel.ts';
+import { Connection, selfOf } from './connection.ts';
+import { disconnectCode, reactTo } from './disconnects.ts';
+import type { HistoryQueue } from './history-queue.ts';
+import { Journal } from './journal.ts';
+import type { Self } from './live.ts';
+import type { Network } from './network.ts';
+import { retryCountCache } from './retry-counts.ts';
+import type { SessionStore } from './session-store.ts';
+import { currentVersion } from './version.ts';
+
+/** A connection that lasted this long resets the back-off. */
+const STABLE_MS = 2000;
+const TAKEOVER_WINDOW_MS = 30_000;
+
+/** Keeps one device connected, by making a new connection whenever the last one's end calls for it. */
+export class Dialler {
+  creds: AuthenticationCreds | undefined;
+  connection: Connection | undefined;
+  /** Why there is no connection, once an attempt has failed. */
+  trouble: { hint: string; halted: boolean } | undefined;
+  stopped = false;
+  readonly #host: ChannelHost;
+  readonly #network: Network;
+  readonly #store: SessionStore;
+  readonly #history: HistoryQueue;
+  readonly #journal: Journal;
+  readonly #retryCounts = retryCountCache();
+  #fence: Fence | undefined;
+  #attempts = 0;
+  #connectedAt = 0;
+  #retryConflictUntil = Date.now() + TAKEOVER_WINDOW_MS;
+  #bootstrap: 'needed' | 'running' | 'done' = 'needed';
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(host: ChannelHost, network: Network, store: SessionStore, history: HistoryQueue) {
+    this.#host = host;
+    this.#network = network;
+    this.#store = store;
+    this.#history = history;
+    this.#journal = new Journal(store, host, history);
+    this.creds = store.linkedCreds();
+  }
+
+  get self(): Self | undefined {
+    return this.creds && selfOf(this.creds);
+  }
+
+  get fetchingInitialState(): boolean {
+    return this.#bootstrap === 'running';
+  }
+
+  claim(fence: Fence): void {
+    this.#store.db.claim((this.#fence = fence));
+  }
+
+  start(): void {
+    this.#connectIn(0);
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.disconnect();
+  }
+
+  resume(): void {
+    if (this.connection || !this.trouble) return;
+    this.trouble = undefined;
+    this.#attempts = 0;
+    this.#connectIn(0);
+  }
+
+  reconnect(): void {
+    this.#connectIn(0);
+    this.creds = this.#store.linkedCreds();
+    this.trouble = undefined;
+    this.#host.changed();
+  }
+
+  disconnect(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (this.connection?.caughtUp) this.#noteLastOnline();
+    this.connection?.destroy();
+    this.connection = undefined;
+  }
+
+  forgetLink(): void {
+    if (!this.self) return;
+    this.#history.stop();
+    this.disconnect();
+    try {
+      this.#store.eraseKeys();
+      this.reconnect();
+    } catch (error) {
+      this.#storageFailed(error);
+    }
+  }
+
+  #noteLastOnline(): void {
+    try {
+      this.#store.setNote('lastOnlineAt', Date.now());
+    } catch {
+      // The time of the last stored message stands in for it.
+    }
+  }
+
+  #connectIn(delayMs: number, refreshVersion = false): void {
+    this.disconnect();
+    if (this.stopped) return;
+    const timer = (this.#timer = setTimeout(async () => {
+      try {
+        const version =
+          this.#host.settings.version ?? (await currentVersion(this.#store, this.#network, refreshVersion));
+        if (this.#timer === timer) this.#connect(version);
+      } catch (error) {
+        this.#storageFailed(error);
+      }
+    }, delayMs));
+  }
+
+  #connect(version: [number, number, number]): void {
+    const fence = this.#fence;
+    if (!fence) return;
+    fence.assertHeld();
+    const creds = (this.creds = this.#store.linkedCreds() ?? initAuthCreds());
+    const self = selfOf(creds);
+    if (self && !this.#host.identify({ ...self, name: creds.me?.name })) return;
+    this.#journal.replay();
+    if (self) this.#history.start(self);
+    this.#bootstrap = this.#store.note('bootstrapped') ? 'done' : 'needed';
+    this.#connectedAt = Date.now();
+    const connection: Connection = (this.connection = new Connection({
+      host: this.#host,
+      store: this.#store,
+      journal: this.#journal,
+      network: this.#network,
+      retryCounts: this.#retryCounts,
+      fence,
+      creds,
+      version,
+      paired: () => this.#history.expect(),
+      changed: () => this.#changed(connection),
+      closed: (error, storageError) =>
+        storageError ? this.#storageFailed(storageError) : this.#closed(connection, error),
+    }));
+  }
+
+  #changed(connection: Connection): void {
+    if (connection !== this.connection) return;
+    if (connection.open || connection.qr) this.trouble = undefined;
+    if (connection.open && this.#bootstrap === 'needed' && connection.creds.myAppStateKeyId)
+      void this.#fetchInitialState(connection);
+    this.#host.changed();
+  }
+
+  /** Saved names, groups and chat settings do not all come with the history. */
+  async #fetchInitialState(connection: Connection): Promise<void> {
+    const { socket } = connection;
+    this.#bootstrap = 'running';
+    try {
+      await connection.whileOpen(
+        Promise.all([socket.groupFetchAllParticipating(), socket.resyncAppState(ALL_WA_PATCH_NAMES, true)]),
+      );
+      await connection.committed();
+      this.#store.setNote('bootstrapped', true);
+    } catch {
+      this.#host.log.warn('groups and app state could not be fetched; the next connection tries again');
+    }
+    if (connection !== this.connection) return;
+    this.#bootstrap = 'done';
+    this.#host.changed();
+  }
+
+  #closed(connection: Connection, error: unknown): void {
+    const code = disconnectCode(error);
+    const mayRetryConflict = Date.now() < this.#retryConflictUntil;
+    const reaction = reactTo(code, { linked: Boolean(this.self), pairing: Boolean(connection.qr), mayRetryConflict });
+    this.#host.log.info(`disconnected with ${code}: ${reaction.action}`);
+    if (code === 440) this.#retryConflictUntil = 0;
+    if (Date.now() - this.#connectedAt > STABLE_MS) this.#attempts = 0;
+    // WhatsApp was reachable a moment ago, so a few seconds is the longest that is worth waiting.
+    else if (connection.caughtUp) this.#attempts = Math.min(this.#attempts, 3);
+    this.disconnect();
+    if (reaction.action === 'halt') this.trouble = { hint: reaction.hint, halted: true };
+    else if (reaction.action === 'forget-link') this.forgetLink();
+    else if (reaction.action === 'reconnect') this.#connectIn(0);
+    else
+      this.#retry(
+        `The connection to WhatsApp is down (${code}), and is being retried.`,
+        reaction.action === 'refresh-version',
+      );
+    this.#host.changed();
+  }
+
+  #retry(hint: string, refreshVersion = false): void {
+    this.trouble = { hint, halted: false };
+    this.#connectIn(backOff(this.#attempts++, 200, 60_000), refreshVersion);
+  }
+
+  /** Staying away leaves messages queued at WhatsApp, which is the only safe place for them. */
+  #storageFailed(error: unknown): void {
+    if (this.stopped) return;
+    if (codeOf(error) === 'owner_changed') return this.disconnect();
+    const { code, message } = asWhatsAppError(error);
+    this.#host.log.error(`disconnected because storing failed (${code})`);
+    this.#retry(message);
+    this.#host.changed();
+  }
+}
