@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
+import { accountPaths } from '../core/data-directory.ts';
 import { manifest } from '../core/operations/manifest.ts';
 import { CloudRig } from './support/cloud.ts';
 import { eventually } from './support/harness.ts';
@@ -353,4 +354,19 @@ test('every operation that acts on WhatsApp works, or is refused by name', async
 
 test('no file of the data directory holds a secret', () => {
   for (const secret of Object.values(rig.account.env)) assert.deepEqual(rig.filesHolding(secret), []);
+});
+
+test("a restored account can still quote its own messages, and write to someone known only by Meta's id", async () => {
+  const userId = rig.number.userIdOf(stranger());
+  await rig.number.incoming({ from: userId, name: 'Restored Customer', text: 'hello' });
+  const { messageId, chat } = await rig.call('send_message', { to: 'Restored Customer', text: 'before the backup' });
+  const wamid = last().id;
+  const path = join(rig.root, 'cloud.zip');
+  await rig.call('backup', { path });
+  await rig.kill();
+  rmSync(accountPaths(rig.dataDir).root, { recursive: true });
+  await rig.serve();
+  await rig.call('restore', { path });
+  await rig.call('send_message', { to: chat, text: 'after it', reply_to: messageId });
+  assert.deepEqual([last().request.recipient, last().request.context], [userId, { message_id: wamid }]);
 });

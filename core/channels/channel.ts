@@ -50,10 +50,18 @@ export interface PreparedMessage {
   transmit(committing: () => void): Promise<SendOutcome>;
 }
 
+/** What a service calls the archive's messages and people, where that differs. A backup carries it. */
+export interface IdMap {
+  dump(): Iterable<object>;
+  /** Adds records from `dump`, and keeps what it has. */
+  merge(records: object[]): void;
+}
+
 /** One account's connection. Only a channel knows a protocol. */
 export interface Channel {
   readonly name: ChannelName;
   readonly unseal?: Unseal;
+  readonly idMap?: IdMap;
   /** True once what queued up while nobody was connected has been stored. */
   readonly caughtUp: boolean;
   /** The current pairing QR's text. */

@@ -3,6 +3,8 @@ import type { DatabaseSync as Connection, StatementSync } from 'node:sqlite';
 import { diskFull, messageOf, WhatsAppError } from '../errors.ts';
 import { DatabaseSync } from './sqlite.ts';
 
+const PAGE_ROWS = 200;
+
 export type SqlValue = string | number | null | Uint8Array;
 
 export interface Schema {
@@ -113,6 +115,17 @@ export class Database {
 
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
     return this.#explained(() => this.statement(sql).all(...values) as Row[]);
+  }
+
+  /** `sql` takes the key to go on from. No statement stays open between pages, so the file is free to change. */
+  *paged<Row>(sql: string, keyOf: (row: Row) => SqlValue[], start: SqlValue[]): Generator<Row> {
+    for (let key = start; ;) {
+      const rows = this.all<Row>(`${sql} LIMIT ${PAGE_ROWS}`, ...key);
+      yield* rows;
+      const last = rows[PAGE_ROWS - 1];
+      if (!last) return;
+      key = keyOf(last);
+    }
   }
 
   /** Returns how many rows changed. */

@@ -5,6 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Archive, Erased, StoredMessage } from '../archive/index.ts';
 import type { NewMessage } from '../archive/updates.ts';
+import type { Channel } from '../channels/channel.ts';
 import type { AccountPaths } from '../data-directory.ts';
 import { codeOf, messageOf, WhatsAppError } from '../errors.ts';
 
@@ -15,6 +16,7 @@ const TWINS_APART_MS = 70_000;
 export interface History {
   archive: Archive;
   paths: AccountPaths;
+  channel?: Pick<Channel, 'idMap'>;
 }
 
 /** How long work reports on itself, and is stopped. */

@@ -45,6 +45,10 @@ export class CloudChannel implements Channel {
     this.#outbound = new Outbound(this.#ledger, (error) => this.#notice(error));
   }
 
+  get idMap(): Ledger {
+    return this.#ledger;
+  }
+
   /** Meta pushes what was missed on its own schedule, and never says that it is done. */
   get caughtUp(): boolean {
     return this.#online;

@@ -3,6 +3,7 @@ import type { Amendment } from '../../archive/updates.ts';
 import { WhatsAppError } from '../../errors.ts';
 import { Database } from '../../storage/database.ts';
 import { DAY_MS } from '../../time.ts';
+import type { IdMap } from '../channel.ts';
 
 const schema = {
   create: `
@@ -30,8 +31,13 @@ export interface SendRecord {
   answered: number | null;
 }
 
+interface UserRecord {
+  lid: string;
+  userId: string;
+}
+
 /** cloud.db: Meta's names for our messages and for people. It holds no message text. */
-export class Ledger {
+export class Ledger implements IdMap {
   readonly db: Database;
 
   constructor(path: string) {
@@ -107,5 +113,34 @@ export class Ledger {
 
   userIdOf(lid: string): string | undefined {
     return this.db.get<{ id: string }>('SELECT user_id AS id FROM users WHERE lid = ?', lid)?.id;
+  }
+
+  *dump(): Generator<SendRecord | UserRecord> {
+    yield* this.db.paged<SendRecord>(
+      'SELECT * FROM sends WHERE id > ? AND wamid NOTNULL ORDER BY id',
+      ({ id }) => [id],
+      [''],
+    );
+    yield* this.db.paged<UserRecord>(
+      'SELECT lid, user_id AS userId FROM users WHERE lid > ? ORDER BY lid',
+      ({ lid }) => [lid],
+      [''],
+    );
+  }
+
+  merge(records: (SendRecord | UserRecord)[]): void {
+    this.db.writeDurably(() => {
+      for (const record of records) {
+        if ('userId' in record) this.lidOf(record.userId);
+        else
+          this.db.run(
+            'INSERT OR IGNORE INTO sends VALUES (?, ?, ?, ?)',
+            record.id,
+            record.chat,
+            record.wamid,
+            record.answered,
+          );
+      }
+    });
   }
 }

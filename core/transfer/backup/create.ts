@@ -20,7 +20,7 @@ export interface BackupRequest {
 
 /** Holds all that the archive held when it began, less what is erased meanwhile. It locks nothing. */
 export async function createBackup(
-  { archive, paths }: History,
+  { archive, paths, channel }: History,
   { path, withKeys = false }: BackupRequest,
   job: Job = {},
 ) {
@@ -60,6 +60,7 @@ export async function createBackup(
   addRecords(PARTS.marks, () => dumpMarks(archive));
   addRecords(PARTS.peers, () => dumpPeers(archive));
   addRecords(PARTS.imports, () => listImports(archive));
+  addRecords(PARTS.ids, () => channel?.idMap?.dump() ?? []);
   for (const folder of FOLDERS) {
     for await (const file of filesUnder(paths[folder])) {
       files++;

@@ -2,25 +2,11 @@ import type { Archive } from '../../archive/index.ts';
 import { jidOf, type PeerState, Peers } from '../../archive/peers.ts';
 import { type AmendmentRow, DELIVERY_STATES, extraOf, MESSAGE_COLUMNS, type MessageRow } from '../../archive/rows.ts';
 import type { GroupMember, SealedAmendment, Update } from '../../archive/updates.ts';
-import type { Database, SqlValue } from '../../storage/database.ts';
 
 // A backup is the archive told again as updates. Applying them in any state is safe, so a restore is a merge, and
 // since no update stands for a send, a draft or an event, none of those can happen a second time.
 
-const PAGE = 200;
-
 const jidAt = (column: string) => `(SELECT jid FROM addresses WHERE id = ${column})`;
-
-/** `sql` takes the key to go on from. No statement stays open between pages, so the archive is free to change. */
-function* paged<Row>(db: Database, sql: string, keyOf: (row: Row) => SqlValue[], start: SqlValue[]): Generator<Row> {
-  for (let key = start; ;) {
-    const rows = db.all<Row>(`${sql} LIMIT ${PAGE}`, ...key);
-    yield* rows;
-    const last = rows[PAGE - 1];
-    if (!last) return;
-    key = keyOf(last);
-  }
-}
 
 export interface PeerRecord {
   jid: string;
@@ -43,7 +29,7 @@ type FullRow = MessageRow & { chatJid: string; senderJid: string; secret: Uint8A
 export function* dumpMessages({ db }: Archive, imported: boolean): Generator<Update> {
   const sql = `SELECT ${MESSAGE_COLUMNS}, secret, raw, ${jidAt('m.chat')} AS chatJid, ${jidAt('m.sender')} AS senderJid
     FROM messages m NOT INDEXED WHERE seq > ? AND import_id IS ${imported ? 'NOT NULL' : 'NULL'} ORDER BY seq`;
-  for (const row of paged<FullRow>(db, sql, ({ seq }) => [seq], [-1])) {
+  for (const row of db.paged<FullRow>(sql, ({ seq }) => [seq], [-1])) {
     const { editedAt, transcript, ...extra } = extraOf(row);
     const { chatJid: chat, senderJid: sender, id, at, type, text } = row;
     const [secret, raw, expiresAt] = [row.secret ?? undefined, row.raw ?? undefined, row.expiresAt ?? undefined];
@@ -65,13 +51,13 @@ export function* dumpMarks({ db }: Archive): Generator<Update> {
   type Amended = AmendmentRow & { chatJid: string; authorJid: string };
   const amendments = `SELECT *, ${jidAt('chat')} AS chatJid, ${jidAt('author')} AS authorJid
     FROM amendments WHERE key > ? ORDER BY key`;
-  for (const row of paged<Amended>(db, amendments, ({ key }) => [key], [0])) {
+  for (const row of db.paged<Amended>(amendments, ({ key }) => [key], [0])) {
     yield amendmentOf(row, row.chatJid, row.authorJid);
   }
   type Receipt = Record<'target' | 'chatJid' | 'by', string> & Record<'chat' | 'recipient' | 'rank' | 'at', number>;
   const receipts = `SELECT *, ${jidAt('chat')} AS chatJid, ${jidAt('recipient')} AS "by"
     FROM receipts WHERE (target, chat, recipient) > (?, ?, ?) ORDER BY target, chat, recipient`;
-  for (const row of paged<Receipt>(db, receipts, (last) => [last.target, last.chat, last.recipient], ['', 0, 0])) {
+  for (const row of db.paged<Receipt>(receipts, (last) => [last.target, last.chat, last.recipient], ['', 0, 0])) {
     const state = DELIVERY_STATES[row.rank] ?? 'accepted';
     yield { kind: 'delivery', chat: row.chatJid, ids: [row.target], state, by: row.by, at: row.at };
   }

@@ -11,6 +11,7 @@ export const PARTS = {
   marks: 'marks.jsonl',
   peers: 'chats.jsonl',
   imports: 'imports.jsonl',
+  ids: 'ids.jsonl',
   keys: 'session.db',
 } as const;
 

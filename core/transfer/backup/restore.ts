@@ -95,6 +95,7 @@ async function replay(history: History, zip: Zip, part: (name: string) => Packed
   for await (const records of readRecords<ImportRecord>(part(PARTS.imports))) {
     for (const record of records) recordImport(archive, record);
   }
+  for await (const records of readRecords<object>(part(PARTS.ids))) history.channel?.idMap?.merge(records);
   const files = await copyFiles(history, zip, breathe);
 
   // Synced ones first: a later synced message would take an imported true repeat for its own copy.
