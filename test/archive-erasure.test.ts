@@ -4,7 +4,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test, type TestContext } from 'node:test';
+import { markOf } from '../core/archive/marks.ts';
 import type { Update } from '../core/archive/updates.ts';
+import { seeded } from './support/archive-random.ts';
 import { ANA, BEN, filesHolding, GROUP, lid, message, openArchive, reader, second } from './support/archive.ts';
 
 // The index holds three letters at a time, less what each entry shares with the one before it.
@@ -185,4 +187,25 @@ test('what the phone keeps stays: starred messages through a clearing, and kept 
     reader(archive)('read_messages', { chat: ANA }).messages.map(({ id }: any) => id),
     ['starred', 'kept'],
   );
+});
+
+test('clearing a long chat does not bloat the index, however many turns it takes', { timeout: 120_000 }, async (t) => {
+  const archive = openArchive(onDisk(t).path);
+  const random = seeded(1);
+  const word = () => Array.from({ length: 8 }, () => String.fromCharCode(97 + random.below(26))).join('');
+  const chatter = (chat: string, count: number) =>
+    Array.from({ length: count }, (_, index) =>
+      message(chat, `M${index}`, second(index / 10), Array.from({ length: 12 }, word).join(' '), { source: 'history' }),
+    );
+  archive.apply([...chatter(ANA, 3000), ...chatter(BEN, 12_000)]);
+  const pages = () => archive.db.get<{ count: number }>('SELECT count(*) AS count FROM search_data')!.count;
+  const before = pages();
+  let most = before;
+  archive.on('erased', () => (most = Math.max(most, pages())));
+  archive.apply([{ kind: 'clear', chat: ANA, until: second(700) }]);
+  const done = () => archive.db.get<{ count: number }>('SELECT count(*) AS count FROM messages')!.count === 12_000;
+  while (!done() || markOf(archive.db, 'index compaction') !== 0) await once(archive, 'scrubbed');
+  assert.ok(most < before * 1.5, `from ${before} to ${most} pages`);
+  assert.ok(pages() < before);
+  archive.close();
 });

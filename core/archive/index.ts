@@ -58,7 +58,8 @@ export class Archive extends EventEmitter<Hooks> {
   #loadedAsOwner = false;
   #started = false;
   #scrubOwed = false;
-  #lastSliceAt = 0;
+  /** Compacting waits for a long job to end, as it would have to be done again. */
+  #compactAfter = 0;
 
   constructor(path: string, options: RetentionOptions = {}) {
     super();
@@ -85,7 +86,7 @@ export class Archive extends EventEmitter<Hooks> {
     this.#started = true;
     this.#inBackground(this.#sweeper, () => this.#write(sweep));
     // The owner before this one may have died between an erasure and its scrub.
-    this.#compactor.ringBy(Date.now() + SCRUB_DELAY_MS);
+    this.#compactIn(SCRUB_DELAY_MS);
   }
 
   /** Forgets what is cached, after another process has written. */
@@ -126,7 +127,7 @@ export class Archive extends EventEmitter<Hooks> {
     });
     if (stored >= COMPACT_AFTER_MESSAGES) {
       this.#write(({ store }) => store.index.oweCompaction());
-      this.#compactor.ringBy(Date.now() + RETRY_MS);
+      this.#compactIn(RETRY_MS);
     }
     return stored;
   }
@@ -200,7 +201,7 @@ export class Archive extends EventEmitter<Hooks> {
       const result = work(batch);
       settleReidentified(batch);
       batch.store.peers.flush();
-      if (batch.store.index.flush()) this.db.onCommit(() => this.#compactor.ringBy(Date.now() + SCRUB_DELAY_MS));
+      if (batch.store.index.flush()) this.db.onCommit(() => this.#compactIn(SCRUB_DELAY_MS));
       if (batch.erased.length > 0) this.emit('erased', batch.erased);
       this.db.onCommit(() => this.#committed(batch));
       return result;
@@ -219,17 +220,21 @@ export class Archive extends EventEmitter<Hooks> {
     for (let size = 100; ; await nextTurn()) {
       const began = performance.now();
       if (!this.#write((batch) => step(batch, size), true)) return;
-      this.#lastSliceAt = Date.now();
+      this.#compactAfter = Date.now() + RETRY_MS;
       const ratio = SLICE_MS / (performance.now() - began);
       size = Math.max(20, Math.round(size * Math.min(1.25, Math.max(0.8, ratio))));
     }
   }
 
+  #compactIn(delayMs: number): void {
+    this.#compactAfter = Math.max(this.#compactAfter, Date.now() + delayMs);
+    this.#compactor.ringBy(this.#compactAfter);
+  }
+
   #compact(): void {
     const { index } = this.#store;
     if (!index.owesCompaction) return this.#scrub();
-    const quietAt = this.#lastSliceAt + RETRY_MS;
-    if (quietAt > Date.now()) return this.#compactor.ringBy(quietAt);
+    if (this.#compactAfter > Date.now()) return this.#compactor.ringBy(this.#compactAfter);
     this.#write(() => index.compact());
     this.#compactor.ringBy(0);
   }

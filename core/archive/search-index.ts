@@ -23,7 +23,8 @@ const ADDITIONS_A_SAMPLE = 20_000;
 /** Erasing an entry in place takes milliseconds. More than this many are struck out instead, and compacted away later. */
 const MAX_ERASED_IN_PLACE = 16;
 const PAGES_A_STEP = 100;
-const COMPACTION = { none: 0, owed: 1, underWay: 2 };
+/** Bits of one mark, as more can be owed while a compaction is under way. */
+const COMPACTION = { owed: 1, underWay: 2 };
 
 export type IndexEntry = Pick<MessageRow, 'seq' | 'chat' | 'sender' | 'type'> & { folded: string };
 
@@ -103,20 +104,30 @@ export class SearchIndex {
   }
 
   oweCompaction(): void {
-    setMark(this.#db, 'index compaction', COMPACTION.owed);
+    this.#compaction |= COMPACTION.owed;
   }
 
   get owesCompaction(): boolean {
-    return markOf(this.#db, 'index compaction') !== COMPACTION.none;
+    return this.#compaction !== 0;
   }
 
-  /** One short step of merging every segment into one. */
+  /** One short step of merging every segment into one. A merge is never begun afresh midway, which would bloat the index. */
   compact(): void {
     const changes = () => this.#db.get<{ count: number }>('SELECT total_changes() AS count')?.count ?? 0;
-    const before = changes();
+    const [before, state] = [changes(), this.#compaction];
+    const begins = !(state & COMPACTION.underWay);
     // A negative size starts a merge of everything, and a positive one goes on with it.
-    this.#command('merge', markOf(this.#db, 'index compaction') === COMPACTION.owed ? -PAGES_A_STEP : PAGES_A_STEP);
-    setMark(this.#db, 'index compaction', changes() - before > 1 ? COMPACTION.underWay : COMPACTION.none);
+    this.#command('merge', begins ? -PAGES_A_STEP : PAGES_A_STEP);
+    const stillOwed = begins ? 0 : state & COMPACTION.owed;
+    this.#compaction = stillOwed | (changes() - before > 1 ? COMPACTION.underWay : 0);
+  }
+
+  get #compaction(): number {
+    return markOf(this.#db, 'index compaction');
+  }
+
+  set #compaction(state: number) {
+    setMark(this.#db, 'index compaction', state);
   }
 
   /** The MATCH expression: empty when the index cannot narrow the search, undefined when nothing can match. */
