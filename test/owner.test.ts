@@ -147,6 +147,36 @@ test('a database that is locked at start is opened once it is free, with no call
   await rig.sandbox.until(() => rig.sandbox.logins > logins);
 });
 
+test('the lease doubles after a new owner that is too slow to keep it, and a clean handover resets it', async (t) => {
+  const lease = () => readAddress(rig.dataDir)!.leaseMs;
+  const daemon = await rig.daemon();
+  t.after(() => end(daemon, 'SIGKILL'));
+  const usual = lease();
+  daemon.child.kill('SIGSTOP');
+  await rig.client.join();
+  assert.deepEqual([usual, lease(), rig.ownerPid], [2000, 4000, process.pid]);
+  await end(daemon, 'SIGKILL');
+  await rig.release();
+  await rig.client.join();
+  assert.equal(lease(), 2000);
+});
+
+test('a process that is deposed while it starts joins its successor, and its call succeeds', async (t) => {
+  const script = rig.script("import { status } from 'whatsapp-mcp'; console.log((await status()).owner.pid)");
+  t.after(() => end(script, 'SIGKILL'));
+  const election = new DatabaseSync(join(rig.dataDir, 'election.db'));
+  election.exec('PRAGMA busy_timeout = 5000');
+  await eventually(() => election.prepare('SELECT 1 FROM owners WHERE pid = ?').get(script.child.pid!));
+  // Taking the lock shows that the script has let go of it.
+  election.exec('BEGIN IMMEDIATE; COMMIT');
+  script.child.kill('SIGSTOP');
+  election.close();
+  await rig.client.join();
+  script.child.kill('SIGCONT');
+  assert.equal(await script.exited, 0, script.stderr);
+  assert.match(script.stdout, /^\d+\n$/);
+});
+
 test('an owner frozen inside a write leaves reads working, and changes name its pid', async () => {
   const daemon = await rig.daemon();
   daemon.child.kill('SIGSTOP');

@@ -10,13 +10,15 @@ import { isAlive } from '../is-alive.ts';
 import { Database, deposed, type Fence } from '../storage/database.ts';
 
 const DEFAULT_LEASE_SECONDS = 5;
+const MAX_LEASE_GROWTH = 8;
+const EARLY_LOSS_MS = 30_000;
 const RESERVATION_MS = 3000;
 const BLOCKED_ELECTION_MS = 15_000;
 
 const schema = {
   create: `CREATE TABLE owners (
     epoch INTEGER PRIMARY KEY, pid INTEGER NOT NULL, pid_space TEXT NOT NULL, lease_ms INTEGER NOT NULL,
-    successor_pid INTEGER, reserved_until INTEGER
+    elected_at INTEGER NOT NULL, successor_pid INTEGER, reserved_until INTEGER
   )`,
   upgrades: [],
 };
@@ -26,6 +28,7 @@ interface Holder {
   pid: number;
   pid_space: string;
   lease_ms: number;
+  elected_at: number;
   successor_pid: number | null;
   reserved_until: number | null;
 }
@@ -52,7 +55,7 @@ export async function elect(dataDir: string, triedEpoch: number): Promise<Seat |
       db ??= new Database(join(dataDir, 'election.db'), schema);
       const holder = db.get<Holder>('SELECT * FROM owners ORDER BY epoch DESC LIMIT 1');
       if (!holder || isVacant(dataDir, holder)) {
-        const seat = takeSeat(dataDir, db, holder?.epoch ?? 0, leaseMs);
+        const seat = takeSeat(dataDir, db, holder?.epoch ?? 0, leaseAfter(dataDir, holder, leaseMs));
         if (seat) return seat;
       } else if (
         readAddress(dataDir)?.epoch === holder.epoch &&
@@ -73,9 +76,21 @@ export async function elect(dataDir: string, triedEpoch: number): Promise<Seat |
 
 function isVacant(dataDir: string, holder: Holder): boolean {
   if (Date.now() < (holder.reserved_until ?? 0) && holder.successor_pid !== process.pid) return false;
-  return (
-    !leaseIsFresh(dataDir, holder.epoch, holder.lease_ms) || (holder.pid_space === pidSpace() && !isAlive(holder.pid))
-  );
+  return !leaseIsFresh(dataDir, holder.epoch, holder.lease_ms) || isDead(holder);
+}
+
+function isDead(holder: Holder): boolean {
+  return holder.pid_space === pidSpace() && !isAlive(holder.pid);
+}
+
+/**
+ * On a machine so busy that starting outlasts the lease, each owner would be deposed before it had answered anyone.
+ * So the lease doubles after every owner that let it lapse early without dying or stepping down.
+ */
+function leaseAfter(dataDir: string, holder: Holder | undefined, usualMs: number): number {
+  if (!holder || isDead(holder) || Date.now() - holder.elected_at > EARLY_LOSS_MS + holder.lease_ms) return usualMs;
+  const steppedDown = !leaseIsFresh(dataDir, holder.epoch, Infinity);
+  return steppedDown ? usualMs : Math.min(holder.lease_ms * 2, usualMs * MAX_LEASE_GROWTH);
 }
 
 /**
@@ -132,10 +147,10 @@ function takeSeat(dataDir: string, db: Database, previous: number, leaseMs: numb
   let won = false;
   try {
     const insert =
-      'INSERT INTO owners SELECT ?, ?, ?, ?, NULL, NULL WHERE (SELECT coalesce(max(epoch), 0) FROM owners) = ?';
+      'INSERT INTO owners SELECT ?, ?, ?, ?, ?, NULL, NULL WHERE (SELECT coalesce(max(epoch), 0) FROM owners) = ?';
     // Synced, so that a power cut cannot hand out this epoch again.
     db.exec('PRAGMA synchronous = FULL');
-    won = db.run(insert, epoch, process.pid, pidSpace(), leaseMs, previous) === 1;
+    won = db.run(insert, epoch, process.pid, pidSpace(), leaseMs, Date.now(), previous) === 1;
   } finally {
     if (!won) unlock();
   }

@@ -40,6 +40,8 @@ async function contend(): Promise<void> {
 parentPort?.on('message', ({ linger }: ToWorker) => (owner ? void owner.stop({ linger }) : exit()));
 
 contend().catch((error: unknown) => {
-  report({ type: 'failed', failure: asWhatsAppError(error).toFailure() });
+  const failure = asWhatsAppError(error).toFailure();
+  // Being deposed while starting is only a lost election.
+  if (failure.code !== 'owner_changed') report({ type: 'failed', failure });
   exit();
 });

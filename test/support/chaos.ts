@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -124,6 +125,23 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
     }
   };
 
+  const allAnswered = async (asked: number) => {
+    await recovered();
+    await eventually(() => outcomes.size === asked).catch(() => {
+      const stuck = clients.map(({ running: { child, stderr }, open }) => ({
+        pid: child.pid,
+        stderr,
+        open: [...open.keys()],
+      }));
+      const outbox = query(paths.archive, 'SELECT request, state FROM outbox ORDER BY seq DESC LIMIT 30');
+      const log = readFileSync(join(rig.dataDir, 'whatsapp-mcp.log'), 'utf8').slice(-4000);
+      throw new Error(
+        `Some sends were never answered: ${JSON.stringify({ stuck, outbox, owner: rig.ownerPid })}\n${log}`,
+      );
+    });
+    await recovered();
+  };
+
   try {
     await rig.release();
     for (let index = 0; index < CLIENTS; index++) clients.push(start());
@@ -177,23 +195,10 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
       if (fault === 'drop') sandbox.drop();
       if (fault === 'stop') await freezeAndWake(owner.running);
       if (fault === 'kill') await kill(owner);
+      // A stall would otherwise be hidden by the next fault that ends it.
+      if (round % 5 === 0) await allAnswered(asked);
     }
-    await recovered();
-    await eventually(() => outcomes.size === sends, 60_000).catch(() => {
-      const stuck = clients
-        .filter(({ open }) => open.size > 0)
-        .map(({ running: { child, stderr }, open }) => [
-          child.pid,
-          child.exitCode,
-          child.signalCode,
-          stderr,
-          [...open.keys()],
-        ]);
-      const open = query(paths.archive, "SELECT request, state FROM outbox WHERE state IN ('queued', 'sending')");
-      throw new Error(`Some sends were never answered: ${JSON.stringify({ stuck, open, owner: rig.ownerPid })}`);
-    });
-
-    await recovered();
+    await allAnswered(sends);
 
     const archived: string[] = [];
     for (const chat of [...PEOPLE, group]) {
