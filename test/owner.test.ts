@@ -161,6 +161,25 @@ test('the lease doubles after a new owner that is too slow to keep it, and a cle
   assert.equal(lease(), 2000);
 });
 
+test('a lone process waits for its own slow owner, instead of replacing it over and over', async () => {
+  // Stands in for a slow machine: loading libsignal holds the owner's thread for longer than the lease.
+  const slow = join(rig.root, 'slow-start.cjs');
+  writeFileSync(
+    slow,
+    `const Module = require('node:module'), { _compile } = Module.prototype;
+    Module.prototype._compile = function (source, file, ...rest) {
+      if (file.endsWith('session_cipher.js')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3000);
+      return _compile.call(this, source, file, ...rest);
+    };`,
+  );
+  const env = { NODE_OPTIONS: `${rig.env.NODE_OPTIONS} --require "${slow}"` };
+  const elections = () => readFileSync(join(rig.dataDir, 'whatsapp-mcp.log'), 'utf8').split('elected for').length;
+  const before = elections();
+  const script = rig.node(['examples/send.mjs', ALICE, 'from a slow machine'], { env });
+  assert.equal(await script.exited, 0, script.stderr);
+  assert.deepEqual([arrivals('from a slow machine'), elections()], [1, before + 1]);
+});
+
 test('a process that is deposed while it starts joins its successor, and its call succeeds', async (t) => {
   const script = rig.script("import { status } from 'whatsapp-mcp'; console.log((await status()).owner.pid)");
   t.after(() => end(script, 'SIGKILL'));

@@ -43,7 +43,8 @@ export class Contender {
   async contend(triedEpoch: number): Promise<void> {
     // The owner needs Node's workers and SQLite, and pi's single binary is Bun.
     if (process.versions.bun) return this.#leaveToDaemon();
-    await this.stop(false);
+    // A worker that is late with its lease is only slow, and another would be no faster. Once deposed, it ends by itself.
+    if (this.#running) return;
     const [stopped, parked] = [sharedFlag(), sharedFlag()];
     const worker = new Worker(join(packageRoot(), 'dist', 'owner.js'), {
       workerData: { dataDir: this.#dataDir, daemon: this.#daemon, triedEpoch, stopped, parked } satisfies WorkerData,
@@ -69,12 +70,12 @@ export class Contender {
     worker.unref();
   }
 
-  /** With `linger`, recent sends first get a moment to be delivered. */
-  async stop(linger = true): Promise<void> {
+  /** Recent sends first get a moment to be delivered. */
+  async stop(): Promise<void> {
     if (!this.#running) return;
     const { worker, exited } = this.#running;
     worker.ref();
-    worker.postMessage({ type: 'stop', linger } satisfies ToWorker);
+    worker.postMessage({ type: 'stop', linger: true } satisfies ToWorker);
     await exited;
   }
 
