@@ -7,7 +7,6 @@ const BOB = '+12025550102';
 let rig: Rig;
 before(async () => (rig = await Rig.linked({ config: { ackSeconds: 0.5 } })));
 afterEach(() => {
-  rig.sandbox.autoReceipts = true;
   rig.sandbox.faults.holdRetries = false;
 });
 after(() => rig.stop());
@@ -30,8 +29,7 @@ async function acrossReconnect(work: () => Promise<unknown>) {
 }
 
 test('a recipient who could not decrypt gets the message again, from disk and after a restart', async () => {
-  Object.assign(rig.sandbox.faults, { undecryptableSends: 1, holdRetries: true });
-  const { messageId } = await send('served again');
+  const messageId = await sendGarbled('served again');
   await rig.release();
   await rig.call('wait_online');
   await rig.sandbox.askForResend(messageId);

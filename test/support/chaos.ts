@@ -161,8 +161,10 @@ export async function runChaos({ seed, inbound, sends, faults, root = ROOT }: Ch
       }
       if (fault === 'lost ack') sandbox.faults.loseAcks = 2;
       // Now and then a recipient asks for a send again, so that faults also strike its answer.
-      if (round % 3 === 0 && !sandbox.faults.undecryptableSends)
-        [sandbox.faults.undecryptableSends, garbled] = [1, garbled + 1];
+      if (round % 3 === 0 && !sandbox.faults.undecryptableSends) {
+        sandbox.faults.undecryptableSends = 1;
+        garbled++;
+      }
       const receipts = sandbox.receipts.length;
       const sentBefore = sandbox.sent.length;
       if (fault === 'kill before archiving') {

@@ -46,6 +46,8 @@ export interface ConnectionOptions extends Omit<WriteAheadHost, 'failed'> {
   closed(error: unknown, storageError?: unknown): void;
 }
 
+const connectionLost = () => notConnected('The connection to WhatsApp was lost.');
+
 export function selfOf({ me, account }: AuthenticationCreds): Self | undefined {
   return me && account ? { phoneJid: jidNormalizedUser(me.id), lid: me.lid && jidNormalizedUser(me.lid) } : undefined;
 }
@@ -122,7 +124,7 @@ export class Connection {
   /** Baileys leaves queries hanging for a minute when their socket closes. */
   whileOpen<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      const lost = () => reject(notConnected('The connection to WhatsApp was lost.'));
+      const lost = () => reject(connectionLost());
       if (this.#ended) lost();
       this.#onEnd.add(lost);
       work
@@ -140,7 +142,7 @@ export class Connection {
   async release(id: string, committing: () => void): Promise<SendOutcome> {
     const leaving = new Promise<{ outcome: Promise<SendOutcome> }>((resolve, reject) => {
       this.#writeAhead.beforeFrames(() => {
-        if (!this.socket.ws.isOpen) return reject(notConnected('The connection to WhatsApp was lost.'));
+        if (!this.socket.ws.isOpen) return reject(connectionLost());
         try {
           committing();
         } catch (error) {

@@ -35,15 +35,16 @@ export class Inbound {
   readonly makeSignalRepository: SocketConfig['makeSignalRepository'] = ({ creds }, logger, lookUpLids) => {
     // Baileys' own transactions would keep a send's ratchet step in memory until after its stanza has left.
     const repository = makeSignalRepository({ creds, keys: this.#writeAhead.keys }, logger, lookUpLids);
-    const stock = { ...repository };
     const storeMappings = repository.lidMapping.storeLIDPNMappings.bind(repository.lidMapping);
-    repository.decryptMessage = (options) => this.#journalled(options.ciphertext, stock.decryptMessage(options));
-    repository.decryptGroupMessage = (options) => this.#journalled(options.msg, stock.decryptGroupMessage(options));
     repository.lidMapping.storeLIDPNMappings = (pairs) => {
       this.#learnAliases(pairs);
       return storeMappings(pairs);
     };
-    return repository;
+    return {
+      ...repository,
+      decryptMessage: (options) => this.#journalled(options.ciphertext, repository.decryptMessage(options)),
+      decryptGroupMessage: (options) => this.#journalled(options.msg, repository.decryptGroupMessage(options)),
+    };
   };
 
   listenTo({ ws, sendMessageAck }: WASocket): void {
